@@ -1,0 +1,49 @@
+"""The errors and warnings that costructure raises."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Something that the user gave cannot be used. The message says what to do."""
+
+
+class ModelError(InputError):
+    """The themes, equations or settings do not describe a model."""
+
+
+class DataError(InputError):
+    """A table, or the file that holds it, cannot be used as it is."""
+
+
+class SavedModelError(InputError):
+    """A file is not a saved model that this version can open."""
+
+
+class Cancelled(Exception):
+    """The user stopped a long job."""
+
+
+class CostructureWarning(UserWarning):
+    """The base of every warning from this package."""
+
+
+class ConvergenceWarning(CostructureWarning):
+    """Some fits were still moving after the last sweep."""
+
+
+class RankWarning(CostructureWarning):
+    """A theme has fewer dimensions than the components asked of it."""
+
+
+def listing(names: Sequence[object], most: int = 6) -> str:
+    """Quote some names for a message, and count those that do not fit."""
+    shown = ", ".join(f"'{name}'" for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+
+
+def suggestion(name: object, known: Iterable[object]) -> str:
+    """A sentence, with a leading space, that offers the nearest known name; or nothing."""
+    by_folded = {str(other).casefold(): other for other in known}
+    nearest = get_close_matches(str(name).casefold(), by_folded, n=1)
+    return f" Did you mean '{by_folded[nearest[0]]}'?" if nearest else ""
