@@ -1,0 +1,215 @@
+"""Replace each theme by its principal coordinates, once for all candidate models.
+
+A theme with more columns than rows goes through its rows' Gram matrix, and any other through its
+columns' cross-products. So no n x n matrix is formed for tall data, nor a p x p one for wide.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints, Rows, edges_of
+from .jit import compiled
+from .moments import Moments, centre, moments_of
+
+UNIT, PARETO, CENTRE, INDICATOR = range(4)
+
+RANK = 1e-12  # Of the largest eigenvalue, so 1e-6 of the largest singular value.
+ROUNDING = 1e-15  # A column that varies less than this, relative to its mean, is constant.
+
+
+class Layout(NamedTuple):
+    """Which of the p columns make each theme, and how each column is scaled."""
+
+    edges: Ints  # (R + 1,)
+    scaling: Ints  # (p,)
+
+
+class WideTheme(NamedTuple):
+    """V = rows' mixing, which is too large to be worth forming."""
+
+    rows: Floats  # (n, p): Z
+    mixing: Floats  # (n, d): U / sigma
+
+
+@dataclass(frozen=True)
+class Compressed:
+    """Training rows in D coordinates. Wide themes are first reduced, leaving P columns in all."""
+
+    layout: Layout
+    mean: Floats  # (p,)
+    scale: Floats  # (p,), 0 for a constant
+    inverse_scale: Floats  # (p,), 0 for a constant
+    deviation: Floats  # (p,)
+    low: Floats  # (p,)
+    high: Floats  # (p,)
+    wide: dict[int, WideTheme]
+    reduced_edges: Ints  # (R + 1,)
+    axes: Floats  # (P, D): each theme's V on the diagonal
+    sigma: Floats  # (D,)
+    edges: Ints  # (R + 1,)
+    cross: Floats  # (D, D): U'U
+
+    def coordinates(self, values: Floats) -> Floats:
+        """New rows (m, p) in coordinates (m, D), each of variance 1 over the training rows."""
+        standard = (values - self.mean) * self.inverse_scale
+        if self.wide:
+            parts = _split(standard, self.layout.edges)
+            for theme, (rows, mixing) in self.wide.items():
+                parts[theme] = parts[theme] @ rows.T @ mixing
+            standard = np.hstack(parts)
+        return standard @ self.axes / self.sigma
+
+    def own(self, theme: int) -> slice:
+        """A theme's coordinates."""
+        return slice(self.edges[theme], self.edges[theme + 1])
+
+    def to_columns(self, theme: int, vectors: Floats) -> Floats:
+        """V vectors: combinations (d, k) of a theme's axes as combinations (p, k) of its columns."""
+        if theme in self.wide:
+            rows, mixing = self.wide[theme]
+            return rows.T @ (mixing @ vectors)
+        columns = slice(self.reduced_edges[theme], self.reduced_edges[theme + 1])
+        return self.axes[columns, self.own(theme)] @ vectors
+
+    def loadings(self, theme: int) -> Floats:
+        """V diag(sigma): the covariances of a theme's columns with its coordinates."""
+        return self.to_columns(theme, np.diag(self.sigma[self.own(theme)]))
+
+
+def _split(matrix: Floats, edges: Ints) -> list[Floats]:
+    return [matrix[:, start:stop] for start, stop in pairwise(edges.tolist())]
+
+
+@compiled
+def scales(mean: Floats, variance: Floats, edges: Ints, scaling: Ints) -> Floats:
+    """Three rows: each column's divisor, its inverse, and the standard deviation.
+
+    Under Pareto scaling or centring alone, a theme's numbers share one more divisor that makes
+    their mean variance 1. It changes no component, and keeps `shrinkage` free of units.
+    """
+    found = np.zeros((3, len(mean)))
+    for theme in range(len(edges) - 1):
+        total, count = 0.0, 0
+        for j in range(edges[theme], edges[theme + 1]):
+            deviation = np.sqrt(variance[j])
+            if deviation <= ROUNDING * abs(mean[j]):
+                continue
+            found[0, j] = found[2, j] = deviation
+            if scaling[j] == INDICATOR:
+                found[0, j] = np.sqrt(abs(mean[j]))
+            elif scaling[j] != UNIT:
+                found[0, j] = np.sqrt(deviation) if scaling[j] == PARETO else 1.0
+                total, count = total + variance[j] / found[0, j] ** 2, count + 1
+        for j in range(edges[theme], edges[theme + 1]):
+            if found[0, j] > 0.0:
+                if scaling[j] in (PARETO, CENTRE):
+                    found[0, j] *= np.sqrt(total / count)
+                found[1, j] = 1.0 / found[0, j]
+    return found
+
+
+@compiled
+def copy_block(matrix: Floats, top: int, bottom: int, left: int, right: int) -> Floats:
+    block = np.empty((bottom - top, right - left))
+    for i in range(bottom - top):
+        for j in range(right - left):
+            block[i, j] = matrix[top + i, left + j]
+    return block
+
+
+@compiled
+def principal_axes(product: Floats) -> tuple[Floats, Floats]:
+    """The roots of the eigenvalues that count, largest first, and their vectors as columns."""
+    values, vectors = np.linalg.eigh(product)
+    n, rank = len(values), 0
+    while rank < n and values[n - 1 - rank] > RANK * values[n - 1]:
+        rank += 1
+    sigma, axes = np.zeros(rank), np.zeros((n, rank))
+    for k in range(rank):
+        sigma[k] = np.sqrt(values[n - 1 - k])
+        for j in range(n):
+            axes[j, k] = vectors[j, n - 1 - k] if product[j, j] > 0.0 else 0.0
+    return sigma, axes
+
+
+@compiled
+def whiten(
+    product: Floats, columns: Ints, principal: Bools
+) -> tuple[Floats, Floats, Ints, Floats]:
+    """From the cross-products of standardised columns: axes, sigma, edges and U'U.
+
+    A theme marked `principal` is in principal components already.
+    """
+    size, themes = len(product), len(principal)
+    axes, sigma = np.zeros((size, size)), np.zeros(size)
+    edges, cross = np.zeros(themes + 1, np.int64), np.zeros((size, size))
+    half = np.zeros((size, size))  # U'Z for the earlier themes' U and the later themes' Z.
+    for theme in range(themes):
+        left, right, start = columns[theme], columns[theme + 1], edges[theme]
+        before = copy_block(half, edges[0], start, left, right)
+        after = copy_block(product, left, right, right, size)
+        if principal[theme]:
+            edges[theme + 1] = start + right - left
+            for k in range(right - left):
+                axes[left + k, start + k] = 1.0
+                sigma[start + k] = np.sqrt(product[left + k, left + k])
+        else:
+            roots, own = principal_axes(copy_block(product, left, right, left, right))
+            edges[theme + 1] = start + len(roots)
+            for k in range(len(roots)):
+                sigma[start + k] = roots[k]
+                for j in range(right - left):
+                    axes[left + j, start + k] = own[j, k]
+            before, after = before @ own, own.T @ after
+        for k in range(start, edges[theme + 1]):
+            cross[k, k] = 1.0
+            for i in range(start):
+                cross[i, k] = cross[k, i] = before[i, k - start] / sigma[k]
+            for j in range(right, size):
+                half[k, j] = after[k - start, j - right] / sigma[k]
+    zero, rank = edges[0], edges[-1]
+    return (
+        copy_block(axes, zero, size, zero, rank),
+        sigma[:rank],
+        edges,
+        copy_block(cross, zero, rank, zero, rank),
+    )
+
+
+def has_wide_theme(layout: Layout, rows: int) -> bool:
+    return any(stop - start > rows for start, stop in pairwise(layout.edges.tolist()))
+
+
+def compress(values: Rows, rows: Ints, weights: Floats, layout: Layout) -> Compressed:
+    """Compress some complete rows, whose weights must be positive."""
+    if not has_wide_theme(layout, len(rows)):
+        return compress_moments(moments_of(values, rows, weights), layout)
+
+    block, own = np.ascontiguousarray(values[rows]), weights[rows]
+    mean, variance, low, high = centre(block, own / own.sum())
+    scale, inverse, deviation = scales(mean, variance, *layout)
+    block *= inverse
+    parts, wide = _split(block, layout.edges), {}
+    for theme, part in enumerate(parts):
+        if part.shape[1] > len(rows):
+            roots, left = principal_axes(part @ part.T)
+            parts[theme], wide[theme] = left * roots, WideTheme(part, left / roots)
+    reduced, edges = np.hstack(parts), edges_of([part.shape[1] for part in parts])
+    principal = np.array([theme in wide for theme in range(len(parts))])
+    whitened = whiten(reduced.T @ reduced, edges, principal)
+    return Compressed(layout, mean, scale, inverse, deviation, low, high, wide, edges, *whitened)
+
+
+def compress_moments(moments: Moments, layout: Layout) -> Compressed:
+    variance = moments.scatter.diagonal() / moments.weight
+    scale, inverse, deviation = scales(moments.mean, variance, *layout)
+    product = moments.scatter * (inverse / moments.weight)
+    product *= inverse[:, None]
+    whitened = whiten(product, layout.edges, np.zeros(len(layout.edges) - 1, dtype=bool))
+    return Compressed(
+        layout, moments.mean, scale, inverse, deviation, moments.low, moments.high,
+        {}, layout.edges, *whitened,
+    )  # fmt: skip

@@ -1,0 +1,78 @@
+"""Weighted means, ranges and cross-products of columns, gathered block by block."""
+
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from ..arrays import Floats, Ints, Rows, blocks
+from .jit import compiled
+
+
+@compiled
+def centre(block: Floats, weights: Floats) -> Floats:
+    """Centre the columns in place and multiply each row by the root of its weight.
+
+    Returns four rows: the means, the sums of squares, the lowest and the highest values.
+    """
+    n, p = block.shape
+    found = np.zeros((4, p))
+    mean, squares, low, high = found[0], found[1], found[2], found[3]
+    # Sums about an actual row lose no digits to an offset, and are exactly 0 for a constant.
+    origin, total = block[0].copy(), 0.0
+    for j in range(p):
+        low[j] = high[j] = origin[j]
+    for i in range(n):
+        row, weight = block[i], weights[i]
+        total += weight
+        for j in range(p):
+            low[j] = row[j] if row[j] < low[j] else low[j]
+            high[j] = row[j] if row[j] > high[j] else high[j]
+        for j in range(p):
+            row[j] -= origin[j]
+            mean[j] += weight * row[j]
+    for j in range(p):
+        mean[j] /= total
+    for i in range(n):
+        row, root = block[i], np.sqrt(weights[i])
+        for j in range(p):
+            row[j] = root * (row[j] - mean[j])
+            squares[j] += row[j] * row[j]
+    for j in range(p):
+        mean[j] += origin[j]
+    return found
+
+
+@dataclass(frozen=True)
+class Moments:
+    """All that a fit needs to know about some rows. Adding two gives those of both sets."""
+
+    weight: float
+    mean: Floats
+    scatter: Floats
+    low: Floats
+    high: Floats
+
+    def __add__(self, other: "Moments") -> "Moments":
+        weight, gap = self.weight + other.weight, other.mean - self.mean
+        scatter = np.outer(gap, gap * (self.weight * other.weight / weight))
+        scatter += self.scatter
+        scatter += other.scatter
+        return Moments(
+            weight,
+            self.mean + gap * (other.weight / weight),
+            scatter,
+            np.minimum(self.low, other.low),
+            np.maximum(self.high, other.high),
+        )
+
+
+def moments_of(values: Rows, rows: Ints, weights: Floats) -> Moments:
+    """The moments of some rows, whose weights must be positive."""
+
+    def of_block(chosen: Ints) -> Moments:
+        block, own = np.ascontiguousarray(values[chosen]), weights[chosen]
+        mean, _, low, high = centre(block, own)
+        return Moments(own.sum(), mean, block.T @ block, low, high)
+
+    return reduce(Moments.__add__, map(of_block, blocks(rows, values.shape[1])))
