@@ -12,19 +12,10 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints, Rows, edges_of
 from .jit import compiled
+from .layout import CENTRE, INDICATOR, PARETO, ROUNDING, UNIT, Layout
 from .moments import Moments, centre, moments_of
 
-UNIT, PARETO, CENTRE, INDICATOR = range(4)
-
 RANK = 1e-12  # Of the largest eigenvalue, so 1e-6 of the largest singular value.
-ROUNDING = 1e-15  # A column that varies less than this, relative to its mean, is constant.
-
-
-class Layout(NamedTuple):
-    """Which of the p columns make each theme, and how each column is scaled."""
-
-    edges: Ints  # (R + 1,)
-    scaling: Ints  # (p,)
 
 
 class WideTheme(NamedTuple):
@@ -61,6 +52,10 @@ class Compressed:
                 parts[theme] = parts[theme] @ rows.T @ mixing
             standard = np.hstack(parts)
         return standard @ self.axes / self.sigma
+
+    def weights(self, coordinates: Floats) -> Floats:
+        """Components (..., D) as weights (..., p) on centred columns, where no theme is wide."""
+        return coordinates / self.sigma @ self.axes.T * self.inverse_scale
 
     def own(self, theme: int) -> slice:
         """A theme's coordinates."""
@@ -136,9 +131,7 @@ def principal_axes(product: Floats) -> tuple[Floats, Floats]:
 
 
 @compiled
-def whiten(
-    product: Floats, columns: Ints, principal: Bools
-) -> tuple[Floats, Floats, Ints, Floats]:
+def whiten(product: Floats, columns: Ints, principal: Bools) -> tuple[Floats, Floats, Ints, Floats]:
     """From the cross-products of standardised columns: axes, sigma, edges and U'U.
 
     A theme marked `principal` is in principal components already.

@@ -1,0 +1,187 @@
+"""What THEME and THEMECV share: scikit-learn's conventions around a fitted model."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags, TransformerTags, check_array
+from sklearn.utils.validation import validate_data
+
+from .fitted import FittedModel, write_model
+from .fitted.model import Origin
+from .fitted.summary import summarise
+from .preprocessing.arguments import interpret
+from .preprocessing.dataset import encode
+from .preprocessing.schema import Schema
+from .preprocessing.table import Table, names_in
+from .resampling.learning import Setup
+from .resampling.scoring import Yardstick, errors_of
+from .settings import system_of
+from .text import Summary
+
+_LABELLED = (pd.DataFrame, pd.Series, Mapping, Table)
+_AS_GIVEN: dict[str, Any] = {"dtype": None, "ensure_all_finite": False}
+
+
+class Request(NamedTuple):
+    """A call to `fit`, checked and in arrays."""
+
+    table: Table
+    setup: Setup
+    origin: Origin
+
+
+class BaseTHEME(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    themes: Any
+    equations: Any
+    covariates: Any
+    model_: FittedModel
+
+    def request(self, X: Any, y: Any = None, sample_weight: Any = None) -> Request:
+        """Check the data and the settings against each other, and fit nothing yet."""
+        if not isinstance(X, _LABELLED):
+            X = check_array(X, **_AS_GIVEN, estimator=self, input_name="X")
+        if y is not None and not isinstance(y, _LABELLED):
+            y = check_array(y, **_AS_GIVEN, ensure_2d=False, estimator=self, input_name="y")
+        table, structure, target = interpret(X, y, self.themes, self.equations, self.covariates)
+        settings = {name: value for name, value in vars(self).items() if name in self._settings()}
+        dataset = encode(table, Schema(structure), sample_weight)
+        inputs = () if isinstance(X, Mapping) else tuple(names_in(table.pieces[0]))
+        origin = Origin(type(self).__name__, settings, inputs, target)
+        return Request(table, Setup(dataset, system_of(structure, settings)), origin)
+
+    def adopt(self, model: FittedModel) -> Self:
+        """Become fitted."""
+        self.model_, inputs = model, model.origin.inputs
+        for stale in ("n_features_in_", "feature_names_in_"):
+            vars(self).pop(stale, None)
+        if inputs:
+            self.n_features_in_ = len(inputs)
+            if set(map(type, inputs)) == {str}:
+                self.feature_names_in_ = np.array(inputs, dtype=object)
+        return self
+
+    def predict(self, X: Any) -> Any:
+        """Predict every dependent column or, after `fit(X, y)`, y's columns in y's shape."""
+        return self._shaped(self._fitted.predict(self._new(X)), X)
+
+    def transform(self, X: Any) -> Any:
+        """The scores of every theme that X holds."""
+        scores = self._fitted.transform(self._new(X))
+        return scores if isinstance(X, _LABELLED) else scores.to_numpy(copy=True)
+
+    def fit_transform(self, X: Any, y: Any = None, **arguments: Any) -> Any:
+        return self.fit(X, y, **arguments).transform(X)
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """R² of y or, with no y, its mean over each equation's columns and then over equations."""
+        if y is not None:
+            return float(super().score(X, y, sample_weight))
+        model = self._fitted
+        dataset = encode(model.table(self._new(X)), model.schema, sample_weight)
+        predicted = model.predictor.predict(dataset, dataset.rows)
+        errors = errors_of(predicted, dataset.measured, dataset.weights)
+        return float(1 - Yardstick.of(dataset, dataset.rows).error(errors))
+
+    def summary(self) -> Summary:
+        return summarise(self._fitted)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to a file that `costructure.load` and `costructure predict` read."""
+        write_model(self._fitted, path)
+
+    @property
+    def scores_(self) -> dict[str, pd.DataFrame]:
+        """By theme: rows x components, each with mean 0 and variance 1."""
+        return self._fitted.scores
+
+    @property
+    def weights_(self) -> dict[str, pd.DataFrame]:
+        """By theme: columns x components. They turn standardised columns into scores."""
+        return self._fitted.weights
+
+    @property
+    def correlations_(self) -> dict[str, pd.DataFrame]:
+        """By theme: columns x components."""
+        return self._fitted.correlations
+
+    @property
+    def coef_(self) -> dict[str, pd.DataFrame]:
+        """By dependent theme: predictor columns x its own columns, in the columns' units."""
+        return self._fitted.coef
+
+    @property
+    def intercept_(self) -> dict[str, pd.Series]:
+        return self._fitted.intercept
+
+    @property
+    def component_coef_(self) -> dict[str, pd.DataFrame]:
+        """By dependent theme: predictor components x its own columns, standardised."""
+        return self._fitted.component_coef
+
+    @property
+    def n_components_(self) -> dict[str, int]:
+        return self._fitted.counts
+
+    @property
+    def r2_(self) -> pd.Series:
+        """R² of each dependent column on the training rows."""
+        return self._fitted.r2
+
+    @property
+    def criterion_(self) -> float:
+        """The logarithm of the criterion."""
+        return self._fitted.solution.criterion
+
+    @property
+    def converged_(self) -> bool:
+        return self._fitted.solution.converged
+
+    @property
+    def n_iter_(self) -> int:
+        """The number of sweeps."""
+        return self._fitted.solution.sweeps
+
+    @property
+    def notices_(self) -> list[str]:
+        """What was done to the data or the settings, in sentences."""
+        return self._fitted.notices
+
+    @property
+    def _fitted(self) -> FittedModel:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call `fit` first.")
+        return self.model_
+
+    @classmethod
+    def _settings(cls) -> tuple[str, ...]:
+        code = cls.__init__.__code__  # As `get_params` finds them, at a hundredth of its cost.
+        return tuple(code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount])
+
+    def _new(self, X: Any) -> Any:
+        if isinstance(X, _LABELLED):
+            return X.to_frame().T if isinstance(X, pd.Series) and self._is_row(X) else X
+        return validate_data(self, X, reset=False, **_AS_GIVEN)
+
+    def _is_row(self, series: pd.Series) -> bool:
+        return series.name not in self._fitted.schema.labels
+
+    def _shaped(self, predictions: pd.DataFrame, X: Any) -> Any:
+        shaped: Any = predictions
+        if target := self._fitted.origin.target:
+            shaped = predictions.loc[:, list(target.columns)]
+            shaped = shaped.iloc[:, 0] if target.flat else shaped
+        return shaped if isinstance(X, _LABELLED) else shaped.to_numpy(copy=True)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "model_" in vars(self)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        tags.transformer_tags = TransformerTags()
+        return tags

@@ -1,0 +1,197 @@
+"""A fitted model: its arrays, and their labelled faces."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats, Ints, blocks
+from ..errors import DataError
+from ..preprocessing.arguments import Target
+from ..preprocessing.dataset import Dataset, encode
+from ..preprocessing.schema import Schema
+from ..preprocessing.table import Table, table_of
+from ..structure import Columns, Structure
+from .predictor import Predictor
+
+
+@dataclass(frozen=True, eq=False)
+class Components:
+    """One theme's K components, over its p columns and the n training rows."""
+
+    weights: Floats  # (p, K) on standardised columns
+    correlations: Floats  # (p, K)
+    shares: Floats  # (K,) of the theme's variance
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """What one candidate's fit says about the columns."""
+
+    predictor: Predictor
+    inverse_scale: Floats  # (p,), 0 for a constant
+    components: dict[str, Components]
+    component_coefficients: dict[str, Floats]  # By dependent theme.
+    criterion: float
+    sweeps: int
+    converged: bool
+
+    def scores(self, dataset: Dataset, rows: Ints, themes: list[str]) -> dict[str, Floats]:
+        spans = self.predictor.schema.spans
+        weights = {
+            theme: self.components[theme].weights * self.inverse_scale[spans[theme], None]
+            for theme in themes
+        }
+        scores = {theme: np.empty((len(rows), own.shape[1])) for theme, own in weights.items()}
+        done = 0
+        for part in blocks(rows, len(self.inverse_scale)):
+            centred = dataset.values[part]
+            centred -= self.predictor.mean
+            for theme, own in weights.items():
+                scores[theme][done : done + len(part)] = centred[:, spans[theme]] @ own
+            done += len(part)
+        return scores
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How the model was asked for."""
+
+    estimator: str
+    settings: dict[str, Any]
+    inputs: Columns  # X's columns, so that a plain array can be read.
+    target: Target | None
+
+
+@dataclass(frozen=True, eq=False)
+class FittedModel:
+    origin: Origin
+    solution: Solution
+    index: pd.Index
+    training_scores: dict[str, Floats]
+    training_r2: Floats  # (q,)
+    notices: list[str]
+
+    @property
+    def predictor(self) -> Predictor:
+        return self.solution.predictor
+
+    @property
+    def schema(self) -> Schema:
+        return self.predictor.schema
+
+    @property
+    def structure(self) -> Structure:
+        return self.schema.structure
+
+    @property
+    def id(self) -> Hashable:
+        """The name of the column that labelled the training rows."""
+        return self.index.name
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {theme: len(own.shares) for theme, own in self.solution.components.items()}
+
+    def component_names(self, *themes: str) -> list[str]:
+        counts = self.counts
+        return [f"{theme}_{k + 1}" for theme in themes for k in range(counts.get(theme, 0))]
+
+    @cached_property
+    def scores(self) -> dict[str, pd.DataFrame]:
+        return {
+            theme: pd.DataFrame(scores, self.index, self.component_names(theme))
+            for theme, scores in self.training_scores.items()
+        }
+
+    @cached_property
+    def weights(self) -> dict[str, pd.DataFrame]:
+        components = self.solution.components
+        return {theme: self._by_column(theme, own.weights) for theme, own in components.items()}
+
+    @cached_property
+    def correlations(self) -> dict[str, pd.DataFrame]:
+        components = self.solution.components.items()
+        return {theme: self._by_column(theme, own.correlations) for theme, own in components}
+
+    @cached_property
+    def coef(self) -> dict[str, pd.DataFrame]:
+        return self.as_coefficients(self.predictor.coefficients)
+
+    @cached_property
+    def intercept(self) -> dict[str, pd.Series]:
+        return {
+            theme: pd.Series(self.predictor.intercept(theme), list(self.schema.names[theme]))
+            for theme in self.structure.equations
+        }
+
+    @cached_property
+    def component_coef(self) -> dict[str, pd.DataFrame]:
+        return self.as_component_coefficients(self.solution.component_coefficients)
+
+    @cached_property
+    def r2(self) -> pd.Series:
+        return pd.Series(self.training_r2[self.schema.shown], self.structure.responses, name="r2")
+
+    def as_coefficients(self, arrays: dict[str, Floats]) -> dict[str, pd.DataFrame]:
+        schema = self.schema
+        return {
+            theme: pd.DataFrame(
+                arrays[theme], schema.predictor_names(theme), list(schema.names[theme])
+            )
+            for theme in self.structure.equations
+        }
+
+    def as_component_coefficients(self, arrays: dict[str, Floats]) -> dict[str, pd.DataFrame]:
+        return {
+            theme: pd.DataFrame(
+                arrays[theme], self.component_names(*predictors), list(self.schema.names[theme])
+            )
+            for theme, predictors in self.structure.equations.items()
+        }
+
+    def as_responses(self, values: Floats, index: pd.Index) -> pd.DataFrame:
+        return pd.DataFrame(values[:, self.schema.shown], index, self.structure.responses)
+
+    def predict(self, data: Any) -> pd.DataFrame:
+        """Every dependent column. An intermediate theme is used where given, else predicted."""
+        dataset = self.new_rows(self.table(data))
+        return self.as_responses(self.predictor.predict(dataset, dataset.rows), dataset.index)
+
+    def transform(self, data: Any) -> pd.DataFrame:
+        """The scores of every theme that the data holds."""
+        table = self.table(data)
+        themes = [theme for theme in self.counts if self._holds(table, theme)]
+        if not themes:
+            raise DataError("The data holds none of the model's themes.")
+        dataset = encode(table, self.schema, only=themes)
+        scores = self.solution.scores(dataset, dataset.rows, themes)
+        values = np.hstack(list(scores.values()))
+        return pd.DataFrame(values, dataset.index, self.component_names(*themes))
+
+    def table(self, data: Any) -> Table:
+        """New data as a table. A plain array has the columns that `fit` was given."""
+        if isinstance(data, np.ndarray) and data.shape[1:] == (len(self.origin.inputs),):
+            data = pd.DataFrame(data, columns=list(self.origin.inputs), copy=False)
+        return table_of(data)
+
+    def new_rows(self, table: Table) -> Dataset:
+        """The columns that predictions need, and no others."""
+        structure, counts = self.structure, self.predictor.by_theme
+        used = {
+            theme
+            for dependent in structure.equations
+            for theme, coefficients in counts(dependent).items()
+            if coefficients.any()
+        }
+        themes = [t for t in used if t not in structure.equations or self._holds(table, t)]
+        return encode(table, self.schema, only=themes)
+
+    def _holds(self, table: Table, theme: str) -> bool:
+        return not table.places.keys().isdisjoint(self.structure.themes[theme])
+
+    def _by_column(self, theme: str, values: Floats) -> pd.DataFrame:
+        return pd.DataFrame(values, list(self.schema.names[theme]), self.component_names(theme))

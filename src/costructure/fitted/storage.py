@@ -1,0 +1,134 @@
+"""The saved model: a zip of `model.json` and `.npy` arrays, with no pickle.
+
+The JSON mirrors the fields of the classes in RECORDS, so changing one of those changes the format:
+raise FORMAT_VERSION, migrate the older form in `read_model`, and keep a file of each as a test.
+"""
+
+import json
+import os
+import zlib
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+from zipfile import BadZipFile, ZipFile
+
+import numpy as np
+import pandas as pd
+
+from .. import __version__
+from ..errors import SavedModelError
+from ..preprocessing.arguments import Target
+from ..preprocessing.schema import Schema
+from ..structure import Structure
+from .model import Components, FittedModel, Origin, Solution
+from .predictor import Predictor
+
+FORMAT_VERSION = 1
+RECORDS = {
+    kind.__name__: kind
+    for kind in (Components, FittedModel, Origin, Predictor, Schema, Solution, Structure, Target)
+}
+_DAMAGE = (
+    *(BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, MemoryError),
+    *(LookupError, ValueError, TypeError, AttributeError, OSError),
+)
+
+
+def write_model(model: FittedModel, path: str | os.PathLike[str]) -> None:
+    """Write beside `path` and then rename, so that a failure leaves any earlier file whole."""
+    path, arrays = Path(path), list[np.ndarray]()
+    header = {
+        "format_version": FORMAT_VERSION,
+        "written_by": f"costructure {__version__}",
+        "model": _Writer(arrays).plain(model),
+    }
+    draft = path.with_name(f".{path.name}.{uuid4().hex}")
+    try:
+        with draft.open("xb") as file:
+            with ZipFile(file, "w") as archive:
+                archive.writestr("model.json", json.dumps(header))
+                for number, array in enumerate(arrays):
+                    with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
+                        np.save(member, array, allow_pickle=False)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def read_model(path: str | os.PathLike[str]) -> FittedModel:
+    with Path(path).open("rb") as file:
+        try:
+            with ZipFile(file) as archive:
+                # Members are stored as they are, so none can honestly dwarf the file.
+                if sum(m.file_size for m in archive.infolist()) > 100 * Path(path).stat().st_size:
+                    raise ValueError("it unpacks to too much")
+                header = json.loads(archive.read("model.json"))
+                if header["format_version"] > FORMAT_VERSION:
+                    raise SavedModelError(
+                        f"'{path}' has format version {header['format_version']}, which is newer "
+                        f"than this costructure reads ({FORMAT_VERSION}). Upgrade costructure."
+                    )
+                model: FittedModel = _restore(header["model"], archive)
+                model.coef, model.scores, model.r2  # noqa: B018  (fails if the parts do not fit)
+                return model
+        except SavedModelError:
+            raise
+        except _DAMAGE as error:
+            raise SavedModelError(
+                f"'{path}' is damaged, or is not a saved costructure model. Save the model again."
+            ) from error
+
+
+class _Writer:
+    """Turns values into JSON, setting arrays aside. What JSON lacks becomes {kind: content}."""
+
+    def __init__(self, arrays: list[np.ndarray]) -> None:
+        self.arrays = arrays
+
+    def plain(self, value: Any) -> Any:
+        if isinstance(value, np.generic):
+            value = value.item()
+        if value is None or isinstance(value, bool | int | float | str):
+            return value
+        if isinstance(value, np.ndarray) and value.dtype.kind in "biufmM":
+            self.arrays.append(value)
+            return {"array": len(self.arrays) - 1}
+        if isinstance(value, pd.Index):
+            labels = value.tolist() if isinstance(value, pd.MultiIndex) else value.to_numpy()
+            return {"index": [self.plain(labels), self.plain(list(value.names))]}
+        if isinstance(value, pd.Timestamp):
+            return {"time": value.isoformat()}
+        if type(value) in RECORDS.values():
+            content = {item.name: self.plain(getattr(value, item.name)) for item in fields(value)}
+            return {type(value).__name__: content}
+        if isinstance(value, Mapping):
+            return {"dict": [[self.plain(key), self.plain(item)] for key, item in value.items()]}
+        if isinstance(value, tuple):
+            return {"tuple": [self.plain(item) for item in value]}
+        if isinstance(value, Iterable):
+            return [self.plain(item) for item in value]
+        return str(value)  # A splitter, say: it is kept for the record only.
+
+
+def _restore(value: Any, archive: ZipFile) -> Any:
+    if isinstance(value, list):
+        return [_restore(item, archive) for item in value]
+    if not isinstance(value, dict):
+        return value
+    [(kind, content)] = value.items()
+    if kind == "array":
+        with archive.open(f"{content}.npy") as member:
+            array = np.lib.format.read_array(member, allow_pickle=False)
+            member.read()  # The checksum is tested at the end.
+            return array
+    if kind in RECORDS:
+        return RECORDS[kind](**{name: _restore(item, archive) for name, item in content.items()})
+    content = _restore(content, archive)
+    if kind == "index":
+        labels, names = content
+        return pd.Index(labels).set_names(names)
+    return {"dict": dict, "tuple": tuple, "time": pd.Timestamp}[kind](content)

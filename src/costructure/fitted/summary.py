@@ -1,0 +1,56 @@
+"""A fitted model in a screenful of text."""
+
+import numpy as np
+import pandas as pd
+
+from ..errors import listing
+from ..text import Summary, bullets, counted, summary_of, table_text
+from .model import FittedModel
+
+
+def summarise(model: FittedModel) -> Summary:
+    structure, solution = model.structure, model.solution
+    outcome = "converged in" if solution.converged else "did NOT converge in"
+    heading = (
+        f"{model.origin.estimator} model of {counted(len(model.index), 'row')}, "
+        f"{counted(len(structure.themes), 'theme')} and "
+        f"{counted(len(structure.equations), 'equation')}\n"
+        f"It {outcome} {counted(solution.sweeps, 'sweep')}; "
+        f"the log criterion is {solution.criterion:.4f}."
+    )
+    equations = [
+        f"{dependent} <- {' + '.join(predictors)}: "
+        f"mean R² {model.r2.loc[list(structure.themes[dependent])].mean():.3f}"
+        for dependent, predictors in structure.equations.items()
+    ]
+    notices = list(model.notices)
+    if structure.unused:
+        notices.append(f"In no equation, so left out: {listing(structure.unused)}.")
+    return summary_of(
+        heading,
+        table_text(_themes(model)),
+        bullets("Equations (R² is on the training rows, so it flatters the model)", equations),
+        bullets("Components, with their most correlated columns", _components(model)),
+        bullets("Notices", notices),
+    )
+
+
+def _themes(model: FittedModel) -> pd.DataFrame:
+    rows = {}
+    for theme, columns in model.structure.themes.items():
+        own = model.solution.components.get(theme)
+        held = "-" if own is None else f"{own.shares.sum():.0%}"
+        rows[theme] = (len(columns), "covariate" if own is None else len(own.shares), held)
+    return pd.DataFrame(rows.values(), list(rows), ["columns", "components", "variance held"])
+
+
+def _components(model: FittedModel) -> list[str]:
+    lines = []
+    for theme, own in model.solution.components.items():
+        names = model.schema.names[theme]
+        for k, component in enumerate(model.component_names(theme)):
+            correlations = own.correlations[:, k]
+            leaders = np.argsort(-np.abs(correlations).round(9), kind="stable")[:3]
+            shown = ", ".join(f"{names[j]} ({correlations[j]:+.2f})" for j in leaders)
+            lines.append(f"{component}, {own.shares[k]:.0%} of its theme: {shown}")
+    return lines

@@ -1,0 +1,152 @@
+"""Fit candidate models in every fold, and predict the held-out rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Ints, blocks
+from ..core.compression import Compressed, has_wide_theme
+from ..core.fitting import Candidates, Fits, Training
+from ..core.moments import Moments, moments_of
+from .learning import Learnt, Setup
+from .scoring import Errors, errors_of
+from .splits import Splits
+from .tally import Tally
+from .workers import run
+
+CACHE_BYTES = 1 << 30
+MOST_BUNDLES = 16
+LEAST_WORK_TO_SHARE = 2e6  # Multiplications in one fold's cross-products.
+
+
+class Fold(NamedTuple):
+    """A compressed fold. A few held-out rows are kept as coordinates; many are read as needed."""
+
+    training: Training
+    response_mean: Floats
+    response_scale: Floats
+    held_out: Floats | Compressed
+
+
+@dataclass
+class Folds:
+    """Each fold is compressed once, and kept for further candidates while memory allows."""
+
+    setup: Setup
+    splits: Splits
+    n_jobs: int | None = None
+    tally: Tally = field(default_factory=Tally)
+
+    def __post_init__(self) -> None:
+        self._kept: dict[int, Fold] = {}
+        self._others = self._shared_moments()
+
+    def errors(self, candidates: Candidates) -> Errors:
+        """Each candidate's errors (C, S, q), summed over the folds."""
+        items = [(fold, candidates) for fold in range(len(self.splits))]
+        found = run(Folds._errors, self, items, n_jobs=self.n_jobs, label="Cross-validating")
+        self.tally.add(*(converged for _, converged in found))
+        return Errors(*map(sum, zip(*(errors for errors, _ in found), strict=True)))
+
+    def predictions(self, candidate: Candidates) -> list[Floats]:
+        """One model's predictions (m, q) for each fold's held-out rows."""
+        items = [(fold, candidate) for fold in range(len(self.splits))]
+        found = run(Folds._predictions, self, items, n_jobs=self.n_jobs, label="Cross-validating")
+        self.tally.add(*(converged for _, converged in found))
+        return [predicted for predicted, _ in found]
+
+    def learn(self, number: int) -> Learnt:
+        """Learn from one fold's training rows."""
+        train, moments = self.splits.train(number), None
+        if self._others:
+            bundle, moments = self._others[number]
+            rest = self.setup.weighted(np.setdiff1d(bundle, self.splits.tests[number], True))
+            if len(rest):
+                dataset = self.setup.dataset
+                moments = moments + moments_of(dataset.values, rest, dataset.weights)
+        return self.setup.learn(train, moments)
+
+    def _errors(self, item: tuple[int, Candidates]) -> tuple[Errors, np.ndarray]:
+        number, candidates = item
+        dataset, fold = self.setup.dataset, self._fold(number, keep=True)
+        fits = fold.training.fit(candidates)
+        parts = [
+            errors_of(predicted, dataset.measured[rows], dataset.weights[rows])
+            for rows, predicted in self._predict(number, fold, fits)
+        ]
+        return Errors(*map(sum, zip(*parts, strict=True))), fits.converged
+
+    def _predictions(self, item: tuple[int, Candidates]) -> tuple[Floats, np.ndarray]:
+        number, candidate = item
+        fold = self._fold(number, keep=False)
+        fits = fold.training.fit(candidate)
+        parts = [predicted[0, 0] for _, predicted in self._predict(number, fold, fits)]
+        return np.concatenate(parts), fits.converged
+
+    def _predict(self, number: int, fold: Fold, fits: Fits) -> Iterator[tuple[Ints, Floats]]:
+        test, held_out = self.splits.tests[number], fold.held_out
+        values = self.setup.dataset.values
+        if isinstance(held_out, Compressed):
+            fits = fits._replace(coordinates=held_out.weights(fits.coordinates))
+        width = max(values.shape[1], fits.intercepts.size)
+        for part in blocks(np.arange(len(test)), width):
+            if isinstance(held_out, Compressed):
+                predicted = fits.predict(values[test[part]] - held_out.mean)
+            else:
+                predicted = fits.predict(held_out[part])
+            predicted *= fold.response_scale
+            predicted += fold.response_mean
+            yield test[part], predicted
+
+    def _fold(self, number: int, keep: bool) -> Fold:
+        if number in self._kept:
+            return self._kept[number]
+        dataset, test = self.setup.dataset, self.splits.tests[number]
+        data, training = self.learn(number)
+        held_out: Floats | Compressed = data
+        if data.wide or len(test) <= 1024:
+            parts = blocks(test, dataset.values.shape[1])
+            held_out = np.concatenate([data.coordinates(dataset.values[rows]) for rows in parts])
+        responses = dataset.schema.responses
+        fold = Fold(training, data.mean[responses], data.scale[responses], held_out)
+        size = 2 * training.cross.nbytes + training.loadings.nbytes + training.targets.nbytes
+        if keep and size * (len(self._kept) + 1) < CACHE_BYTES:
+            self._kept[number] = fold
+        return fold
+
+    def _shared_moments(self) -> list[tuple[Ints, Moments]]:
+        """For each fold, a bundle of rows that holds its test rows, and the other rows' moments.
+
+        Tall data is then read once for all folds. Moments are only ever added, never subtracted,
+        so a wild held-out row cannot cost its fold a single digit.
+        """
+        dataset, splits = self.setup.dataset, self.splits
+        fewest = len(splits.rows) - max(map(len, splits.tests))
+        if (
+            splits.trains is not None
+            or fewest * dataset.values.shape[1] ** 2 < LEAST_WORK_TO_SHARE
+            or dataset.values.shape[1] ** 2 * 8 * 3 * MOST_BUNDLES > CACHE_BYTES
+            or has_wide_theme(dataset.schema.layout, fewest)
+        ):
+            return []
+        numbers = np.array_split(np.arange(len(splits)), min(len(splits), MOST_BUNDLES))
+        bundles = [np.sort(np.concatenate([splits.tests[k] for k in own])) for own in numbers]
+        weighted = [self.setup.weighted(bundle) for bundle in bundles]
+        if not all(map(len, weighted)):
+            return []
+        parts = run(_moments, self.setup, weighted, n_jobs=self.n_jobs, label="Reading rows")
+        others = _all_but_one(parts)
+        return [(bundles[b], others[b]) for b, own in enumerate(numbers) for _ in own]
+
+
+def _moments(setup: Setup, rows: Ints) -> Moments:
+    return moments_of(setup.dataset.values, rows, setup.dataset.weights)
+
+
+def _all_but_one(parts: list[Moments]) -> list[Moments]:
+    """For each of two or more parts, the sum of the others."""
+    before, after = list(accumulate(parts[:-1])), list(accumulate(parts[:0:-1]))[::-1]
+    return [after[0], *(a + b for a, b in zip(before, after[1:], strict=False)), before[-1]]

@@ -1,0 +1,89 @@
+"""Run one task on many items, with the same results for any number of workers."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from time import perf_counter
+from typing import TypeVar
+
+import scipy.linalg  # noqa: F401  (loads the BLAS that the kernels use, so that it is limited too)
+from joblib import Parallel, delayed, effective_n_jobs
+from threadpoolctl import ThreadpoolController
+
+from .progress import Watcher, current_watcher, stage, watched
+
+Shared = TypeVar("Shared")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Threads repay their start on a job this long, made of tasks that spend their time in the kernels.
+LEAST_JOB_SECONDS = 0.15
+LEAST_TASK_SECONDS = 0.001
+
+_in_task: ContextVar[bool] = ContextVar("in_task", default=False)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+@contextmanager
+def _as_worker() -> Iterator[None]:
+    """A task's own jobs run in its thread."""
+    token = _in_task.set(True)
+    try:
+        yield
+    finally:
+        _in_task.reset(token)
+
+
+def _in_thread(
+    task: Callable[[Shared, Item], Result], shared: Shared, item: Item, watcher: Watcher
+) -> Result:
+    with watched(watcher, silent=True), _as_worker():
+        watcher.check()
+        return task(shared, item)
+
+
+def run(
+    task: Callable[[Shared, Item], Result],
+    shared: Shared,
+    items: Sequence[Item],
+    *,
+    n_jobs: int | None,
+    label: str,
+) -> list[Result]:
+    """`[task(shared, item) for item in items]`, with progress, and in parallel where that pays."""
+    results: list[Result] = []
+    with stage(label, len(items)) as advance:
+        if _in_task.get():
+            for item in items:
+                results.append(task(shared, item))
+                advance()
+            return results
+
+        workers = effective_n_jobs(n_jobs)
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            for item in items:
+                started = perf_counter()
+                with _as_worker():
+                    results.append(task(shared, item))
+                advance()
+                took, left = perf_counter() - started, len(items) - len(results)
+                if workers > 1 and took > LEAST_TASK_SECONDS and took * left > LEAST_JOB_SECONDS:
+                    break
+            if rest := items[len(results) :]:
+                watcher = current_watcher() or Watcher()
+                calls = (delayed(_in_thread)(task, shared, item, watcher) for item in rest)
+                try:
+                    for result in Parallel(workers, backend="threading", return_as="generator")(
+                        calls
+                    ):
+                        results.append(result)
+                        advance()
+                except KeyboardInterrupt:
+                    watcher.cancel()  # The other threads stop at their next fit.
+                    raise
+    return results

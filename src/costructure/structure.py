@@ -1,0 +1,137 @@
+"""Themes and equations, checked and ordered."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+from .errors import ModelError, listing, suggestion
+
+Columns = tuple[Hashable, ...]
+
+
+@dataclass(frozen=True)
+class Structure:
+    """The themes that take part and their equations, each in the order that the user gave."""
+
+    themes: dict[str, Columns]
+    equations: dict[str, tuple[str, ...]]
+    covariates: tuple[str, ...]
+    unused: tuple[str, ...]
+
+    @cached_property
+    def order(self) -> list[str]:
+        """Arrays hold the themes sorted by name, so the order of listing changes no result."""
+        return sorted(self.themes)
+
+    @cached_property
+    def chain(self) -> list[str]:
+        """The dependent themes, each after those that explain it."""
+        ordered = TopologicalSorter(self.equations).static_order()
+        return [theme for theme in ordered if theme in self.equations]
+
+    @cached_property
+    def predictors(self) -> list[str]:
+        """The themes that explain some other."""
+        explaining = {theme for themes in self.equations.values() for theme in themes}
+        return [theme for theme in self.themes if theme in explaining]
+
+    @property
+    def intermediates(self) -> list[str]:
+        return [theme for theme in self.predictors if theme in self.equations]
+
+    @property
+    def with_components(self) -> list[str]:
+        return [theme for theme in self.themes if theme not in self.covariates]
+
+    @property
+    def responses(self) -> list[Hashable]:
+        return [column for theme in self.equations for column in self.themes[theme]]
+
+    def per_theme(self, setting: str, value: Any, default: Any) -> list[Any]:
+        """One value, or a dict by theme, as a list in the arrays' order."""
+        if not isinstance(value, Mapping):
+            return [value] * len(self.themes)
+        for theme in value:
+            _require_theme(theme, [*self.themes, *self.unused], f"`{setting}`")
+        return [value.get(theme, default) for theme in self.order]
+
+
+def as_names(names: Any) -> Columns:
+    """One name, or several, as a tuple."""
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        return (names,)
+    if isinstance(names, set | frozenset):
+        return tuple(sorted(names, key=str))
+    return tuple(names.tolist() if hasattr(names, "tolist") else names)
+
+
+def check_structure(themes: Any, equations: Any, covariates: Any = ()) -> Structure:
+    if not isinstance(themes, Mapping) or not themes:
+        raise ModelError("`themes` must map each theme's name to its columns.")
+    if not isinstance(equations, Mapping) or not equations:
+        raise ModelError(
+            "`equations` must map each dependent theme to the themes that explain it, "
+            'such as {"taste": ["odour", "colour"]}.'
+        )
+    columns = {theme: as_names(names) for theme, names in themes.items()}
+    links: dict[str, Any] = {theme: as_names(names) for theme, names in equations.items()}
+    fixed: Any = as_names(() if covariates is None else covariates)
+    _check_columns(columns)
+    _check_equations(links, list(columns))
+    for theme in fixed:
+        _require_theme(theme, list(columns), "`covariates`")
+        if theme in links:
+            raise ModelError(f"Theme '{theme}' is a covariate, so it cannot also be dependent.")
+
+    used = {*links, *(theme for names in links.values() for theme in names)}
+    if empty := [theme for theme in columns if theme in used and not columns[theme]]:
+        raise ModelError(f"Theme {listing(empty)} has no columns.")
+    return Structure(
+        {theme: names for theme, names in columns.items() if theme in used},
+        links,
+        tuple(theme for theme in columns if theme in fixed and theme in used),
+        tuple(theme for theme in columns if theme not in used),
+    )
+
+
+def _check_columns(themes: dict[str, Columns]) -> None:
+    for theme in themes:
+        if not isinstance(theme, str):
+            raise ModelError(f"A theme's name must be text, not {theme!r}.")
+    if len(set().union(*themes.values())) == sum(map(len, themes.values())):
+        return
+    owners: dict[Hashable, str] = {}
+    for theme, columns in themes.items():
+        for column in columns:
+            if owners.get(column) == theme:
+                raise ModelError(f"Column '{column}' is listed twice in theme '{theme}'.")
+            if column in owners:
+                raise ModelError(
+                    f"Column '{column}' is in two themes, '{owners[column]}' and '{theme}'. "
+                    "Keep it in one."
+                )
+            owners[column] = theme
+
+
+def _check_equations(equations: dict[str, tuple[str, ...]], known: list[str]) -> None:
+    for dependent, predictors in equations.items():
+        _require_theme(dependent, known, "`equations`")
+        for theme in predictors:
+            _require_theme(theme, known, f"The equation of '{dependent}'")
+            if predictors.count(theme) > 1:
+                raise ModelError(f"The equation of '{dependent}' lists '{theme}' twice.")
+        if not predictors:
+            raise ModelError(f"The equation of '{dependent}' has no predictor theme.")
+    try:
+        TopologicalSorter(equations).prepare()
+    except CycleError as error:
+        cycle = " -> ".join(f"'{theme}'" for theme in error.args[1])
+        raise ModelError(f"The equations form a cycle: {cycle}. Remove one link.") from None
+
+
+def _require_theme(theme: Any, known: list[str], where: str) -> None:
+    if theme not in known:
+        hint = suggestion(theme, known) or f" The themes are {listing(known, 12)}."
+        raise ModelError(f"{where} names '{theme}', which is not a theme.{hint}")
