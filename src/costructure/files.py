@@ -21,7 +21,10 @@ def replace_file(path: Path, content: bytes) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=target.parent, prefix=".writing-") as scratch:
         draft = Path(scratch, target.name)
-        draft.write_bytes(content)
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
         draft.replace(target)
 
 

@@ -24,35 +24,38 @@ class Settings(_Section):
     """The `[settings]` table. None leaves a setting at its default."""
 
     n_components: int | dict[str, int] | None = Field(
-        None, description="a whole number, or one for each theme, such as { blend = 2, smoke = 1 }"
+        default=None,
+        description="a whole number, or one for each theme, such as { blend = 2, smoke = 1 }",
     )
-    covariates: list[str] | None = Field(None, description='a list of themes, such as ["batch"]')
+    covariates: list[str] | None = Field(
+        default=None, description='a list of themes, such as ["batch"]'
+    )
     strength: float | dict[str, float] | None = Field(
-        None, description="a number, or one for each theme, such as { blend = 0.5 }"
+        default=None, description="a number, or one for each theme, such as { blend = 0.5 }"
     )
     focus: float | dict[str, float] | None = Field(
-        None, description="a number, or one for each theme, such as { blend = 2 }"
+        default=None, description="a number, or one for each theme, such as { blend = 2 }"
     )
-    ridge: float | None = Field(None, description="a number")
-    shrinkage: float | None = Field(None, description="a number")
-    solver: str | None = Field(None, description='a name in quotes, such as "newton"')
-    n_starts: int | None = Field(None, description="a whole number")
-    max_sweeps: int | None = Field(None, description="a whole number")
-    tol: float | None = Field(None, description="a number")
-    random_state: int | None = Field(None, description="a whole number")
-    by: str | None = Field(None, description='a name in quotes, such as "prediction"')
-    cv: int | Literal["loo"] | None = Field(None, description='a number of folds, or "loo"')
-    test: str | None = Field(None, description='a file name in quotes, such as "test.csv"')
-    n_jobs: int | None = Field(None, description="a whole number")
+    ridge: float | None = Field(default=None, description="a number")
+    shrinkage: float | None = Field(default=None, description="a number")
+    solver: str | None = Field(default=None, description='a name in quotes, such as "newton"')
+    n_starts: int | None = Field(default=None, description="a whole number")
+    max_sweeps: int | None = Field(default=None, description="a whole number")
+    tol: float | None = Field(default=None, description="a number")
+    random_state: int | None = Field(default=None, description="a whole number")
+    by: str | None = Field(default=None, description='a name in quotes, such as "prediction"')
+    cv: int | Literal["loo"] | None = Field(default=None, description='a number of folds, or "loo"')
+    test: str | None = Field(default=None, description='a file name in quotes, such as "test.csv"')
+    n_jobs: int | None = Field(default=None, description="a whole number")
 
 
 class ModelFile(_Section):
     """A whole model file. `data` and `settings.test` are relative to its folder."""
 
     data: str = Field(min_length=1, description='a file name in quotes, such as "study.csv"')
-    id: str | None = Field(None, description="a column name in quotes")
-    groups: str | None = Field(None, description="a column name in quotes")
-    weights: str | None = Field(None, description="a column name in quotes")
+    id: str | None = Field(default=None, description="a column name in quotes")
+    groups: str | None = Field(default=None, description="a column name in quotes")
+    weights: str | None = Field(default=None, description="a column name in quotes")
     themes: dict[str, list[str]] = Field(
         description='a list of columns for each theme under [themes], such as blend = ["a", "b"]'
     )
@@ -60,7 +63,9 @@ class ModelFile(_Section):
         description="a list of predictor themes for each dependent theme under [equations], "
         'such as smoke = ["blend", "filter"]'
     )
-    settings: Settings = Field(Settings(), description="a table that starts with [settings]")
+    settings: Settings = Field(
+        default=Settings(), description="a table that starts with [settings]"
+    )
 
 
 def read_model_file(path: Path) -> ModelFile:

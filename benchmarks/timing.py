@@ -1,0 +1,90 @@
+"""Time several ways of doing one job, and print how they compare."""
+
+import platform
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.metadata import version
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from threadpoolctl import threadpool_limits
+
+ROUNDS = 7
+SECONDS_PER_ROUND = 0.1
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A call to time. Its time is divided by `units`, such as the folds that it fits."""
+
+    call: Callable[[], object]
+    units: int = 1
+
+
+@dataclass(frozen=True)
+class Peer:
+    """Another library's ways to do the job, of which the fastest counts, and our target ratio."""
+
+    name: str
+    methods: dict[str, Entry]
+    target: float | None = None
+
+
+@dataclass(frozen=True)
+class Race:
+    """One job, done by us and by some peers."""
+
+    work: str
+    ours: Entry
+    peers: list[Peer]
+
+
+def milliseconds(entries):
+    """The median CPU time of each entry, on one thread, after one call to warm up.
+
+    The entries take turns, so that a busy spell of the machine falls on all of them alike.
+    """
+    with threadpool_limits(1):
+        for entry in entries:
+            entry.call()
+        rounds = [[_one_round(entry) for entry in entries] for _ in range(ROUNDS)]
+    return [1000 * statistics.median(times) for times in zip(*rounds, strict=True)]
+
+
+def _one_round(entry):
+    start, calls = time.process_time(), 0
+    while (elapsed := time.process_time() - start) < SECONDS_PER_ROUND:
+        entry.call()
+        calls += 1
+    return elapsed / calls / entry.units
+
+
+def _rows(race):
+    entries = [race.ours, *(entry for peer in race.peers for entry in peer.methods.values())]
+    times = iter(milliseconds(entries))
+    ours = next(times)
+    if not race.peers:
+        yield race.work, f"{ours:.3f}"
+    for peer in race.peers:
+        theirs, method = min((next(times), method) for method in peer.methods)
+        ratio = theirs / ours
+        verdict = ""
+        if peer.target is not None:
+            verdict = f"{peer.target:g}×, {'met' if ratio >= peer.target else 'MISSED'}"
+        name = f"{peer.name} ({method})"
+        yield race.work, f"{ours:.3f}", name, f"{theirs:.3f}", f"{ratio:.2f}×", verdict
+
+
+def report(races, packages):
+    """Run the races, and print a Markdown table under the versions that it holds for."""
+    versions = ", ".join(f"{package} {version(package)}" for package in packages)
+    print(f"{platform.machine()}, Python {platform.python_version()}, {versions}")
+    print(f"CPU milliseconds on one thread, median of {ROUNDS} rounds")
+    table = Table("Work", "Ours", "Peer", "Theirs", "Speed-up", "Target", box=box.MARKDOWN)
+    for race in races:
+        for row in _rows(race):
+            table.add_row(*row)
+    Console(width=160, markup=False).print(table)
