@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, TransformerTags, check_array
@@ -35,7 +36,7 @@ class Request(NamedTuple):
     origin: Origin
 
 
-class BaseTHEME(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+class BaseTHEME(RegressorMixin, BaseEstimator):
     themes: Any
     equations: Any
     covariates: Any
@@ -43,7 +44,7 @@ class BaseTHEME(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def request(self, X: Any, y: Any = None, sample_weight: Any = None) -> Request:
         """Check the data and the settings against each other, and fit nothing yet."""
-        if not isinstance(X, _LABELLED):
+        if not isinstance(X, _LABELLED) or issparse(X):  # One sparse format is also a Mapping.
             X = check_array(X, **_AS_GIVEN, estimator=self, input_name="X")
         if y is not None and not isinstance(y, _LABELLED):
             y = check_array(y, **_AS_GIVEN, ensure_2d=False, estimator=self, input_name="y")
@@ -58,7 +59,7 @@ class BaseTHEME(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """Become fitted."""
         self.model_, inputs = model, model.origin.inputs
         for stale in ("n_features_in_", "feature_names_in_"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         if inputs:
             self.n_features_in_ = len(inputs)
             if set(map(type, inputs)) == {str}:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, Rows, edges_of
-from .jit import compiled
+from .jit import compiled, kernel
 from .layout import CENTRE, INDICATOR, PARETO, ROUNDING, UNIT, Layout
 from .moments import Moments, centre, moments_of
 
@@ -62,7 +62,7 @@ class Compressed:
         return slice(self.edges[theme], self.edges[theme + 1])
 
     def to_columns(self, theme: int, vectors: Floats) -> Floats:
-        """V vectors: combinations (d, k) of a theme's axes as combinations (p, k) of its columns."""
+        """V vectors: from combinations (d, k) of a theme's axes to those (p, k) of its columns."""
         if theme in self.wide:
             rows, mixing = self.wide[theme]
             return rows.T @ (mixing @ vectors)
@@ -78,7 +78,7 @@ def _split(matrix: Floats, edges: Ints) -> list[Floats]:
     return [matrix[:, start:stop] for start, stop in pairwise(edges.tolist())]
 
 
-@compiled
+@kernel
 def scales(mean: Floats, variance: Floats, edges: Ints, scaling: Ints) -> Floats:
     """Three rows: each column's divisor, its inverse, and the standard deviation.
 
@@ -115,7 +115,7 @@ def copy_block(matrix: Floats, top: int, bottom: int, left: int, right: int) -> 
     return block
 
 
-@compiled
+@kernel
 def principal_axes(product: Floats) -> tuple[Floats, Floats]:
     """The roots of the eigenvalues that count, largest first, and their vectors as columns."""
     values, vectors = np.linalg.eigh(product)
@@ -130,7 +130,7 @@ def principal_axes(product: Floats) -> tuple[Floats, Floats]:
     return sigma, axes
 
 
-@compiled
+@kernel
 def whiten(product: Floats, columns: Ints, principal: Bools) -> tuple[Floats, Floats, Ints, Floats]:
     """From the cross-products of standardised columns: axes, sigma, edges and U'U.
 

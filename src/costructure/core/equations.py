@@ -9,7 +9,7 @@ from .jit import compiled
 from .objective import Ratios
 from .vectors import add_scaled, dot, set_scaled
 
-ABSENT, PREDICTOR, DEPENDENT = range(3)
+ABSENT, PREDICTOR, DEPENDENT = np.arange(3)  # Numba would compile a copy for each plain int.
 
 COLLINEAR = 1e-10  # A regressor with less than this of its variance left adds nothing.
 NO_FIT = 1e-16  # Keeps the logarithm finite in an equation that explains nothing.
@@ -55,7 +55,7 @@ def refresh(problem: Problem, state: State, theme: int) -> None:
 
 
 @compiled
-def members(roles: Ints, first: Ints, role: int, without: int) -> Ints:
+def members(roles: Ints, first: Ints, role: np.integer, without: int) -> Ints:
     """The components that play `role` in one equation, leaving out one theme's."""
     found, count = np.empty(first[-1], np.int64), 0
     for theme in range(len(roles)):

@@ -23,7 +23,7 @@ class System:
     covariate: Bools  # (R,)
     focus: Floats  # (R,)
     ridge: float
-    solver: int
+    solver: int | None
     n_starts: int
     max_sweeps: int
     tol: float

@@ -20,14 +20,26 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract", "arcp", "nsz"},
     "no_cfunc_wrapper": True,
 }
+_INNER = _OPTIONS | {"no_cpython_wrapper": True}
 
 
-def compiled(function: Function) -> Function:
-    """Compile on first use, and keep the result on disk where some folder can be written."""
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and keep it on disk where a folder can be written."""
     try:
         return cast(Function, njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # Neither the installation nor the user's cache folder is writable.
         return cast(Function, njit(**_OPTIONS)(function))
+
+
+def compiled(function: Function) -> Function:
+    """Compile a function that only compiled code may call. It is cached inside its kernels."""
+    return cast(Function, njit(**_INNER)(function))
+
+
+def inlined(function: Function) -> Function:
+    """As `compiled`, for a step with one caller. Numba optimises all that lies below a call
+    again at each level, so a shallow tree of calls compiles much sooner."""
+    return cast(Function, njit(inline="always", **_INNER)(function))
 
 
 class _Announcer(event.Listener):

@@ -6,10 +6,10 @@ from functools import reduce
 import numpy as np
 
 from ..arrays import Floats, Ints, Rows, blocks
-from .jit import compiled
+from .jit import kernel
 
 
-@compiled
+@kernel
 def centre(block: Floats, weights: Floats) -> Floats:
     """Centre the columns in place and multiply each row by the root of its weight.
 

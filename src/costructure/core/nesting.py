@@ -4,9 +4,9 @@ import numpy as np
 
 from ..arrays import Floats
 from .equations import ABSENT, Problem, State, nest, ratios_of
-from .jit import compiled
+from .jit import compiled, inlined
 from .objective import GRADIENT, Objective, evaluate, log_strength, workspace
-from .solvers import minimise
+from .solvers import newton, published
 from .vectors import add_scaled, deflate, dot, normalise, set_product, set_scaled
 
 NO_GAIN = 1e-10
@@ -90,19 +90,25 @@ def toward_fit(objective: Objective, u: Floats) -> bool:
 
 
 @compiled
-def improve(objective: Objective, u: Floats, spare: Floats, solver: int) -> None:
+def improve(objective: Objective, u: Floats, spare: Floats, solver: int | None) -> None:
+    """Improve u. Where it has no fit, a second start in `spare` competes with it first."""
     gradient = objective.work.vectors[GRADIENT]
     value = evaluate(objective, u, gradient)
-    if toward_fit(objective, spare):
-        minimise(objective, spare, evaluate(objective, spare, gradient), solver)
-        if evaluate(objective, spare, gradient) < value - NO_GAIN:
-            set_scaled(u, 1.0, spare)
-        value = evaluate(objective, u, gradient)
-    minimise(objective, u, value, solver)
+    for rival in range(int(toward_fit(objective, spare)), -1, -1):
+        start = spare if rival else u
+        reached = evaluate(objective, spare, gradient) if rival else value
+        if solver is None:
+            newton(objective, start, reached)
+        else:
+            published(objective, start, reached, solver)
+        if rival:
+            if evaluate(objective, spare, gradient) < value - NO_GAIN:
+                set_scaled(u, 1.0, spare)
+            value = evaluate(objective, u, gradient)
 
 
-@compiled
-def update_theme(problem: Problem, state: State, theme: int, solver: int) -> float:
+@inlined
+def update_theme(problem: Problem, state: State, theme: int, solver: int | None) -> float:
     """Improve each of a theme's components in turn, and return the longest move."""
     start, stop = problem.edges[theme], problem.edges[theme + 1]
     first, count = state.first[theme], state.first[theme + 1] - state.first[theme]

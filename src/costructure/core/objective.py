@@ -1,6 +1,6 @@
 """What one component maximises, given all the others.
 
-    c(u) = S(u)^alpha * product over the theme's equations of (tau + |Q f|^2 / (beta |f|^2 - |P f|^2))
+    c(u) = S(u)^alpha * product over equations of (tau + |Q f|^2 / (beta |f|^2 - |P f|^2))
 
 Here f = (I - L'L) diag(sigma) u holds the component's coordinates, and L those of the theme's
 lower components. Every solver minimises phi(u) = (alpha a u'u - log c(u)) / 2, where a is the

@@ -13,7 +13,7 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints
 from .compression import principal_axes
 from .equations import DEPENDENT, PREDICTOR
-from .jit import compiled
+from .jit import compiled, kernel
 from .vectors import add_scaled, dot, set_scaled
 
 
@@ -86,7 +86,7 @@ def drop_rows(
 @compiled
 def regressors_of(roles: Ints, covariate: Bools, first: Ints) -> tuple[Ints, int]:
     """An equation's regressors with the covariates first, and how many those are."""
-    found, count, free = np.zeros(first[-1], np.int64), 0, np.int64(0)
+    found, count, free = np.zeros(first[-1], np.int64), 0, 0
     for wanted in (True, False):
         for theme in range(len(roles)):
             if roles[theme] == PREDICTOR and covariate[theme] == wanted:
@@ -98,7 +98,7 @@ def regressors_of(roles: Ints, covariate: Bools, first: Ints) -> tuple[Ints, int
     return found[:count], free
 
 
-@compiled
+@kernel
 def regress_all(
     cross: Floats, sigma: Floats, targets: Floats, target_edges: Ints,
     roles: Ints, covariate: Bools, first: Ints, coordinates: Floats, shrinkages: Floats,

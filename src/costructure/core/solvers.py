@@ -1,6 +1,7 @@
 """Four ways to minimise phi(u) for one component. Each moves u in place and leaves it at length 1.
 
-None needs to finish, since sweeps repeat: it is enough to come much closer than it started.
+Each starts from the last point evaluated, whose phi is `value`. None needs to finish, since sweeps
+repeat: it is enough to come much closer than it started.
 """
 
 import numpy as np
@@ -25,7 +26,8 @@ from .objective import (
 )
 from .vectors import add_scaled, deflate, dot, normalise, set_product, set_scaled
 
-NEWTON, FIXED_POINT, WOLFE, LBFGS = range(4)
+# Numba compiles no branch that a None rules out, so the default does not wait for the others.
+NEWTON, FIXED_POINT, WOLFE, LBFGS = None, 1, 2, 3
 
 FLAT = 1e-26  # A squared gradient below this is rounding error.
 SAFE_STEP = 1e-2  # The quadratic model holds this far, so such a Newton step is not checked.
@@ -191,11 +193,8 @@ def lbfgs(objective: Objective, u: Floats, value: float) -> None:
 
 
 @compiled
-def minimise(objective: Objective, u: Floats, value: float, solver: int) -> None:
-    """Improve u, which was the last point evaluated and gave `value` and GRADIENT."""
-    if solver == NEWTON:
-        newton(objective, u, value)
-    elif solver == LBFGS:
+def published(objective: Objective, u: Floats, value: float, solver: int) -> None:
+    if solver == LBFGS:
         lbfgs(objective, u, value)
     else:
         fixed_point(objective, u, value, 0.5 if solver == WOLFE else 1.0)

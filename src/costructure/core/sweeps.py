@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints
 from .acceleration import extrapolate, new_history
 from .equations import Problem, State, log_fit, refresh
-from .jit import compiled
+from .jit import compiled, inlined, kernel
 from .nesting import log_structure, tidy_theme, update_theme
 from .vectors import add_scaled, set_scaled
 
@@ -51,8 +51,8 @@ def unpack(problem: Problem, state: State, packed: Floats) -> None:
         refresh(problem, state, theme)
 
 
-@compiled
-def sweep(problem: Problem, state: State, solver: int) -> float:
+@inlined
+def sweep(problem: Problem, state: State, solver: int | None) -> float:
     longest = 0.0
     for theme in range(len(problem.covariate)):
         if is_free(problem, state, theme) and problem.edges[theme + 1] > problem.edges[theme] + 1:
@@ -61,9 +61,9 @@ def sweep(problem: Problem, state: State, solver: int) -> float:
     return longest
 
 
-@compiled
+@inlined
 def converge(
-    problem: Problem, state: State, solver: int, max_sweeps: int, tol: float
+    problem: Problem, state: State, solver: int | None, max_sweeps: int, tol: float
 ) -> tuple[int, bool]:
     """Sweep to a fixed point. Returns the number of sweeps, and whether they settled."""
     size, ascends = 0, True
@@ -75,7 +75,7 @@ def converge(
     pack(problem, state, before)
     unpack(problem, state, before)
 
-    history, known = new_history(size), np.int64(0)
+    history, known = new_history(size), 0
     shortest, waited, tactic = np.inf, 0, 0
     for sweeps in range(1, max_sweeps + 1):
         pack(problem, state, before)
@@ -113,11 +113,11 @@ def converge(
     return max_sweeps, False
 
 
-@compiled
+@kernel
 def solve_all(
     cross: Floats, sigma: Floats, edges: Ints, loadings: Floats, loading_edges: Ints,
     roles: Ints, covariate: Bools, focus: Floats, ridge: float,
-    solver: int, max_sweeps: int, tol: float,
+    solver: int | None, max_sweeps: int, tol: float,
     first: Ints, strength: Floats, coordinates: Floats,
 ) -> tuple[Floats, Ints, Bools]:  # fmt: skip
     """Solve several candidate models on the same data, each from the start in `coordinates`.

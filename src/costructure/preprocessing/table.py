@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import repeat
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ import pandas as pd
 from ..errors import DataError, listing, suggestion
 from ..structure import Columns
 
-Piece = pd.DataFrame | np.ndarray
+Piece: TypeAlias = pd.DataFrame | np.ndarray
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ class Folds:
         items = [(fold, candidates) for fold in range(len(self.splits))]
         found = run(Folds._errors, self, items, n_jobs=self.n_jobs, label="Cross-validating")
         self.tally.add(*(converged for _, converged in found))
-        return Errors(*map(sum, zip(*(errors for errors, _ in found), strict=True)))
+        return Errors.total([errors for errors, _ in found])
 
     def predictions(self, candidate: Candidates) -> list[Floats]:
         """One model's predictions (m, q) for each fold's held-out rows."""
@@ -77,7 +77,7 @@ class Folds:
             errors_of(predicted, dataset.measured[rows], dataset.weights[rows])
             for rows, predicted in self._predict(number, fold, fits)
         ]
-        return Errors(*map(sum, zip(*parts, strict=True))), fits.converged
+        return Errors.total(parts), fits.converged
 
     def _predictions(self, item: tuple[int, Candidates]) -> tuple[Floats, np.ndarray]:
         number, candidate = item

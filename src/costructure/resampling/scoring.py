@@ -1,6 +1,7 @@
 """From errors to Q², RMSE and relative error, by column, by equation and overall."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -17,9 +18,13 @@ class Errors(NamedTuple):
     squared: Floats
     absolute: Floats
 
+    @classmethod
+    def total(cls, parts: "list[Errors]") -> "Errors":
+        return cls(*(reduce(np.add, own) for own in zip(*parts, strict=True)))
+
 
 def errors_of(predicted: Floats, measured: Floats, weights: Floats) -> Errors:
-    """Sum the errors of predictions (..., m, q). A cell that was not measured counts for nothing."""
+    """Sum the errors of predictions (..., m, q). A cell that was not measured adds nothing."""
     gaps = np.abs(predicted - measured)
     np.copyto(gaps, 0.0, where=np.isnan(measured))
     return Errors(weights @ (gaps * gaps), weights @ gaps)

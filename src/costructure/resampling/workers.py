@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
+from threading import Lock
 from time import perf_counter
 from typing import TypeVar
 
@@ -39,14 +40,6 @@ def _as_worker() -> Iterator[None]:
         _in_task.reset(token)
 
 
-def _in_thread(
-    task: Callable[[Shared, Item], Result], shared: Shared, item: Item, watcher: Watcher
-) -> Result:
-    with watched(watcher, silent=True), _as_worker():
-        watcher.check()
-        return task(shared, item)
-
-
 def run(
     task: Callable[[Shared, Item], Result],
     shared: Shared,
@@ -75,15 +68,29 @@ def run(
                 if workers > 1 and took > LEAST_TASK_SECONDS and took * left > LEAST_JOB_SECONDS:
                     break
             if rest := items[len(results) :]:
-                watcher = current_watcher() or Watcher()
-                calls = (delayed(_in_thread)(task, shared, item, watcher) for item in rest)
-                try:
-                    for result in Parallel(workers, backend="threading", return_as="generator")(
-                        calls
-                    ):
-                        results.append(result)
-                        advance()
-                except KeyboardInterrupt:
-                    watcher.cancel()  # The other threads stop at their next fit.
-                    raise
+                results += _in_threads(task, shared, rest, workers, advance)
+    return results
+
+
+def _in_threads(
+    task: Callable[[Shared, Item], Result],
+    shared: Shared,
+    items: Sequence[Item],
+    workers: int,
+    advance: Callable[[], None],
+) -> list[Result]:
+    watcher, turn = current_watcher() or Watcher(), Lock()
+
+    def work(item: Item) -> Result:
+        with watched(watcher, silent=True), _as_worker():
+            result = task(shared, item)
+        with turn:
+            advance()
+        return result
+
+    try:
+        results: list[Result] = Parallel(workers, backend="threading")(map(delayed(work), items))
+    except KeyboardInterrupt:
+        watcher.cancel()  # The threads stop at their next fit.
+        raise
     return results

@@ -121,7 +121,7 @@ def backward_selection(
     tables = path_tables(request, with_counts(asked, path), yardstick, held_out, best)
     counts = {theme: int(count) for theme, count in tables[1].iloc[best].items()}
     counts.update({theme: max(counts[theme], 1) for theme in structure.equations})
-    settings = request.origin.settings | {"n_components": counts}
+    settings: dict[str, Any] = request.origin.settings | {"n_components": counts}
     chosen = request._replace(origin=replace(request.origin, settings=settings))
     best_model = THEME(**settings).adopt(fit_as_given(chosen, folds.tally))
     folds.tally.warn()
