@@ -55,5 +55,5 @@ SUITES = [bundled_study]
 if __name__ == "__main__":
     report(
         (race for suite in SUITES for race in suite()),
-        ["costructure", "numpy", "numba", "ikpls", "multiblock-pls", "process-improve"],
+        ["numpy", "numba", "ikpls", "multiblock-pls", "process-improve"],
     )

@@ -71,7 +71,8 @@ def predict(model: Path, data: Path, /, *, out: Path | None = None) -> None:
     with errors_naming(data):
         content = csv_bytes(fitted.predict(rows))
     if out is None:
-        sys.stdout.buffer.write(content)
+        # By line: an unbuffered stream may take only part of one large write, without an error.
+        sys.stdout.buffer.writelines(io.BytesIO(content))
     else:
         replace_file(out, content)
 

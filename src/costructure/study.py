@@ -1,13 +1,14 @@
 """One whole analysis, from a model file or a bundled example."""
 
 import textwrap
+import warnings
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from costructure.errors import ModelError
+from costructure.errors import ModelError, RankWarning
 from costructure.estimator import THEME
 from costructure.examples import Example
 from costructure.model_file import Settings, read_model_file
@@ -84,11 +85,14 @@ def analyse(study: Study) -> Analysis:
     model.set_params(**{name: given[name] for name in model.get_params() if name in given})
     resampling: dict[str, Any] = {"groups": study.groups, "sample_weight": study.weights}
     resampling |= {name: given[name] for name in _RESAMPLING_SETTINGS if name in given}
-    if "n_components" not in given:
-        model.set_params(n_components=STARTING_COMPONENTS)
-    elif "by" not in given:
+    if "n_components" in given and "by" not in given:
         return _as_given(study, model, resampling)
-    selection = backward_selection(model, study.data, test=study.test, **resampling)
+    with warnings.catch_warnings():
+        if "n_components" not in given:
+            model.set_params(n_components=STARTING_COMPONENTS)
+            # The user did not ask for this many, so the summary's notice of a cap is enough.
+            warnings.simplefilter("ignore", RankWarning)
+        selection = backward_selection(model, study.data, test=study.test, **resampling)
     return Analysis(study, selection.best_model, selection)
 
 
