@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats
-from .jit import compiled
+from .jit import allocating, compiled
 from .vectors import add_scaled, dot, normalise, set_scaled
 
 DEPTH = 10
@@ -19,7 +19,7 @@ class History(NamedTuple):
     last: Floats  # (2, size) the previous move and end
 
 
-@compiled
+@allocating
 def new_history(size: int) -> History:
     return History(np.zeros((DEPTH, size)), np.zeros((DEPTH, size)), np.zeros((2, size)))
 

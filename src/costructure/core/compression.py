@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, Rows, edges_of
-from .jit import compiled, kernel
+from .jit import allocating, kernel
 from .layout import CENTRE, INDICATOR, PARETO, ROUNDING, UNIT, Layout
 from .moments import Moments, centre, moments_of
 
@@ -78,7 +78,6 @@ def _split(matrix: Floats, edges: Ints) -> list[Floats]:
     return [matrix[:, start:stop] for start, stop in pairwise(edges.tolist())]
 
 
-@kernel
 def scales(mean: Floats, variance: Floats, edges: Ints, scaling: Ints) -> Floats:
     """Three rows: each column's divisor, its inverse, and the standard deviation.
 
@@ -86,6 +85,12 @@ def scales(mean: Floats, variance: Floats, edges: Ints, scaling: Ints) -> Floats
     their mean variance 1. It changes no component, and keeps `shrinkage` free of units.
     """
     found = np.zeros((3, len(mean)))
+    _scales(mean, variance, edges, scaling, found)
+    return found
+
+
+@kernel
+def _scales(mean: Floats, variance: Floats, edges: Ints, scaling: Ints, found: Floats) -> None:
     for theme in range(len(edges) - 1):
         total, count = 0.0, 0
         for j in range(edges[theme], edges[theme + 1]):
@@ -103,10 +108,9 @@ def scales(mean: Floats, variance: Floats, edges: Ints, scaling: Ints) -> Floats
                 if scaling[j] in (PARETO, CENTRE):
                     found[0, j] *= np.sqrt(total / count)
                 found[1, j] = 1.0 / found[0, j]
-    return found
 
 
-@compiled
+@allocating
 def copy_block(matrix: Floats, top: int, bottom: int, left: int, right: int) -> Floats:
     block = np.empty((bottom - top, right - left))
     for i in range(bottom - top):
@@ -115,7 +119,7 @@ def copy_block(matrix: Floats, top: int, bottom: int, left: int, right: int) -> 
     return block
 
 
-@kernel
+@allocating
 def principal_axes(product: Floats) -> tuple[Floats, Floats]:
     """The roots of the eigenvalues that count, largest first, and their vectors as columns."""
     values, vectors = np.linalg.eigh(product)
@@ -130,7 +134,6 @@ def principal_axes(product: Floats) -> tuple[Floats, Floats]:
     return sigma, axes
 
 
-@kernel
 def whiten(product: Floats, columns: Ints, principal: Bools) -> tuple[Floats, Floats, Ints, Floats]:
     """From the cross-products of standardised columns: axes, sigma, edges and U'U.
 
@@ -139,6 +142,17 @@ def whiten(product: Floats, columns: Ints, principal: Bools) -> tuple[Floats, Fl
     size, themes = len(product), len(principal)
     axes, sigma = np.zeros((size, size)), np.zeros(size)
     edges, cross = np.zeros(themes + 1, np.int64), np.zeros((size, size))
+    _whiten(product, columns, principal, axes, sigma, edges, cross)
+    rank = int(edges[-1])
+    return axes[:, :rank], sigma[:rank], edges, np.ascontiguousarray(cross[:rank, :rank])
+
+
+@kernel
+def _whiten(
+    product: Floats, columns: Ints, principal: Bools,
+    axes: Floats, sigma: Floats, edges: Ints, cross: Floats,
+) -> None:  # fmt: skip
+    size, themes = len(product), len(principal)
     half = np.zeros((size, size))  # U'Z for the earlier themes' U and the later themes' Z.
     for theme in range(themes):
         left, right, start = columns[theme], columns[theme + 1], edges[theme]
@@ -163,13 +177,6 @@ def whiten(product: Floats, columns: Ints, principal: Bools) -> tuple[Floats, Fl
                 cross[i, k] = cross[k, i] = before[i, k - start] / sigma[k]
             for j in range(right, size):
                 half[k, j] = after[k - start, j - right] / sigma[k]
-    zero, rank = edges[0], edges[-1]
-    return (
-        copy_block(axes, zero, size, zero, rank),
-        sigma[:rank],
-        edges,
-        copy_block(cross, zero, rank, zero, rank),
-    )
 
 
 def has_wide_theme(layout: Layout, rows: int) -> bool:
@@ -188,7 +195,7 @@ def compress(values: Rows, rows: Ints, weights: Floats, layout: Layout) -> Compr
     parts, wide = _split(block, layout.edges), {}
     for theme, part in enumerate(parts):
         if part.shape[1] > len(rows):
-            roots, left = principal_axes(part @ part.T)
+            left, roots, _, _ = whiten(part @ part.T, edges_of([len(rows)]), np.zeros(1, bool))
             parts[theme], wide[theme] = left * roots, WideTheme(part, left / roots)
     reduced, edges = np.hstack(parts), edges_of([part.shape[1] for part in parts])
     principal = np.array([theme in wide for theme in range(len(parts))])

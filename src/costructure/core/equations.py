@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
-from .jit import compiled
+from .jit import allocating, compiled
 from .objective import Ratios
 from .vectors import add_scaled, dot, set_scaled
 
@@ -37,12 +37,23 @@ class State(NamedTuple):
     coordinates: Floats  # (N, D), zero outside a component's own theme
     covariances: Floats  # (N, D) with every coordinate
     gram: Floats  # (N, N) with each other
+    members: Ints  # (2, N) scratch, as are the next two
+    factor: Floats  # (N, N)
+    explained: Floats  # (N, N)
+
+
+@allocating
+def new_state(first: Ints, coordinates: Floats) -> State:
+    n, members = first[-1], np.zeros((2, first[-1]), np.int64)
+    covariances, square = np.zeros((n, coordinates.shape[1])), np.zeros((3, n, n))
+    return State(first, coordinates, covariances, square[0], members, square[1], square[2])
 
 
 @compiled
 def refresh(problem: Problem, state: State, theme: int) -> None:
     """Bring the covariances up to date after a theme's components have moved."""
-    cross, (first, coordinates, covariances, gram) = problem.cross, state
+    cross, first, gram = problem.cross, state.first, state.gram
+    coordinates, covariances = state.coordinates, state.covariances
     start, stop = problem.edges[theme], problem.edges[theme + 1]
     for i in range(first[theme], first[theme + 1]):
         row = covariances[i]
@@ -55,27 +66,30 @@ def refresh(problem: Problem, state: State, theme: int) -> None:
 
 
 @compiled
-def members(roles: Ints, first: Ints, role: np.integer, without: int) -> Ints:
-    """The components that play `role` in one equation, leaving out one theme's."""
-    found, count = np.empty(first[-1], np.int64), 0
+def members(roles: Ints, first: Ints, role: np.integer, without: int, out: Ints) -> int:
+    """List the components that play `role` in one equation but for one theme's, and count them."""
+    count = 0
     for theme in range(len(roles)):
         if roles[theme] == role and theme != without:
             for i in range(first[theme], first[theme + 1]):
-                found[count] = i
+                out[count] = i
                 count += 1
-    return found[:count]
+    return count
 
 
 @compiled
 def explain(
-    problem: Problem, state: State, regressors: Ints, responses: Ints, start: int, out: Floats
-) -> Floats:
-    """Factor the regressors' ridged hat matrix as O O', and return O'G.
+    problem: Problem, state: State, roles: Ints, without: int, start: int, out: Floats
+) -> tuple[int, int]:
+    """Factor as O O' the ridged hat matrix of an equation's regressors, but for one theme's.
 
-    Row m of `out` receives the m-th row of O'U, for the coordinates from `start` on.
+    `state.explained` receives O'G, and `out` O'U for the coordinates from `start` on. Returns the
+    numbers of regressors and of dependent components, which `state.members` lists.
     """
-    n, d = len(regressors), out.shape[1]
-    factor, explained = np.zeros((n, n)), np.zeros((n, len(responses)))
+    regressors, responses = state.members[0], state.members[1]
+    n = members(roles, state.first, PREDICTOR, without, regressors)
+    count = members(roles, state.first, DEPENDENT, without, responses)
+    factor, explained, gram, d = state.factor, state.explained, state.gram, out.shape[1]
     theme = 0
     for m in range(n):
         i = regressors[m]
@@ -83,10 +97,10 @@ def explain(
             theme += 1
         left = 1.0 if problem.covariate[theme] else 1.0 + problem.ridge
         set_scaled(out[m], 1.0, state.covariances[i, start : start + d])
-        for g in range(len(responses)):
-            explained[m, g] = state.gram[i, responses[g]]
+        for g in range(count):
+            explained[m, g] = gram[i, responses[g]]
         for k in range(m):
-            shared = state.gram[i, regressors[k]]
+            shared = gram[i, regressors[k]]
             for j in range(k):
                 shared -= factor[m, j] * factor[k, j]
             shared *= factor[k, k]  # The diagonal holds reciprocals, and 0 for a dropped pivot.
@@ -94,20 +108,19 @@ def explain(
             left -= shared * shared
             for j in range(d):
                 out[m, j] -= shared * out[k, j]
-            for g in range(len(responses)):
+            for g in range(count):
                 explained[m, g] -= shared * explained[k, g]
         factor[m, m] = 1.0 / np.sqrt(left) if left > COLLINEAR else 0.0
         set_scaled(out[m], factor[m, m], out[m])
-        set_scaled(explained[m], factor[m, m], explained[m])
-    return explained
+        for g in range(count):
+            explained[m, g] *= factor[m, m]
+    return n, count
 
 
-@compiled
-def ratios_of(problem: Problem, state: State, theme: int) -> Ratios:
-    """The ratios of a theme's first component."""
-    roles, first, start = problem.roles, state.first, problem.edges[theme]
-    d, n, size = problem.edges[theme + 1] - start, 0, 0
-    spans = np.zeros((len(roles), 4), np.int64)
+@allocating
+def new_ratios(roles: Ints, first: Ints, theme: int, d: int) -> Ratios:
+    """Room for a theme's ratios."""
+    spans, n, size = np.zeros((len(roles), 4), np.int64), 0, 0
     for e in range(len(roles)):
         if roles[e, theme] != ABSENT:
             spans[n, 0] = size
@@ -116,27 +129,31 @@ def ratios_of(problem: Problem, state: State, theme: int) -> Ratios:
                     size += first[other + 1] - first[other]
             spans[n, 3] = size = size + 2
             n += 1
-    rows, tau, beta = np.zeros((size + 1, d)), np.zeros(n), np.zeros(n)
+    return Ratios(np.zeros((size + 1, d)), spans[:n], np.zeros(n), np.zeros(n))
 
-    n = 0
-    for e in range(len(roles)):
-        if roles[e, theme] == ABSENT:
+
+@compiled
+def start_ratios(problem: Problem, state: State, theme: int, ratios: Ratios) -> None:
+    """Write the ratios of a theme's first component."""
+    (rows, spans, tau, beta), first, explained = ratios, state.first, state.explained
+    start, stop, n = problem.edges[theme], problem.edges[theme + 1], 0
+    for e in range(len(problem.roles)):
+        roles = problem.roles[e]
+        if roles[theme] == ABSENT:
             continue
-        others = members(roles[e], first, PREDICTOR, theme)
-        responses = members(roles[e], first, DEPENDENT, theme)
-        q, p = spans[n, 0], spans[n, 0] + len(responses)
-        explained = explain(problem, state, others, responses, start, rows[p:])
-        spans[n, 1] = spans[n, 2] = p + len(others)
+        q = spans[n, 0]
+        p = q + members(roles, first, DEPENDENT, theme, state.members[1])
+        others, responses = explain(problem, state, roles, theme, start, rows[p:])
+        spans[n, 1] = spans[n, 2] = p + others
         tau[n], beta[n] = NO_FIT, 1.0
-        if roles[e, theme] == PREDICTOR:
+        if roles[theme] == PREDICTOR:
             spans[n, 1], beta[n] = p, 1.0 + max(problem.ridge, COLLINEAR)
-            for g in range(len(responses)):
-                set_scaled(rows[q + g], 1.0, state.covariances[responses[g], start : start + d])
-                for m in range(len(others)):
+            for g in range(responses):
+                set_scaled(rows[q + g], 1.0, state.covariances[state.members[1, g], start:stop])
+                for m in range(others):
                     add_scaled(rows[q + g], -explained[m, g], rows[p + m])
                     tau[n] += explained[m, g] ** 2
         n += 1
-    return Ratios(rows, spans[:n], tau, beta)
 
 
 @compiled
@@ -164,21 +181,20 @@ def nest(ratios: Ratios, a: Floats) -> None:
         spans[e, 2] += 1
 
 
-@compiled
+@allocating
 def log_fit(problem: Problem, state: State) -> float:
     """The sum over equations of log(tr(G' Pi G) / sqrt(K J))."""
-    total, nobody = 0.0, len(problem.covariate)
-    for roles in problem.roles:
-        regressors = members(roles, state.first, PREDICTOR, nobody)
-        responses = members(roles, state.first, DEPENDENT, nobody)
-        if len(responses) == 0:
-            continue
-        nothing = np.zeros((len(regressors), 0))
+    total, nobody, nothing = 0.0, len(problem.covariate), np.zeros((state.first[-1], 0))
+    for e in range(len(problem.roles)):
+        roles = problem.roles[e]
+        regressors, responses = explain(problem, state, roles, nobody, problem.edges[0], nothing)
         fit, count = NO_FIT, 0
-        for row in explain(problem, state, regressors, responses, problem.edges[0], nothing):
-            fit += dot(row, row)
+        for m in range(regressors):
+            for g in range(responses):
+                fit += state.explained[m, g] ** 2
         for theme in range(len(roles)):
             if roles[theme] == PREDICTOR and not problem.covariate[theme]:
                 count += state.first[theme + 1] - state.first[theme]
-        total += np.log(fit / np.sqrt(max(count, 1) * len(responses)))
+        if responses > 0:
+            total += np.log(fit / np.sqrt(max(count, 1) * responses))
     return total

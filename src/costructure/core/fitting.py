@@ -86,19 +86,24 @@ class Training:
         outcome = self._solve(first, candidates.strength, coordinates)
         for start in range(1, system.n_starts):
             self._try_start(start, first, candidates.strength, coordinates, outcome)
-        regression = regress_all(
+        shape = len(counts), len(candidates.shrinkages), coordinates.shape[1], len(self.targets)
+        regression = np.zeros(shape), np.zeros((*shape[:2], shape[3]))
+        regress_all(
             self.cross, self.sigma, self.targets, self.target_edges, system.roles,
-            system.covariate, first, coordinates, candidates.shrinkages, *self.gaps,
+            system.covariate, first, coordinates, candidates.shrinkages, *self.gaps, *regression,
         )  # fmt: skip
         return Fits(first, coordinates, *outcome, *regression)
 
     def _solve(self, first: Ints, strength: Floats, starts: Floats) -> tuple[Floats, Ints, Bools]:
         system = self.system
-        return solve_all(
+        size = len(first)
+        outcome = np.empty(size), np.empty(size, dtype=np.int64), np.empty(size, dtype=bool)
+        solve_all(
             self.cross, self.sigma, self.edges, self.loadings, self.loading_edges,
             system.roles, system.covariate, system.focus, system.ridge,
-            system.solver, system.max_sweeps, system.tol, first, strength, starts,
+            system.solver, system.max_sweeps, system.tol, first, strength, starts, *outcome,
         )  # fmt: skip
+        return outcome
 
     def _try_start(
         self, start: int, first: Ints, strength: Floats, best: Floats,

@@ -19,27 +19,45 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract", "arcp", "nsz"},
     "no_cfunc_wrapper": True,
+    "_nrt": True,
 }
-_INNER = _OPTIONS | {"no_cpython_wrapper": True}
+
+
+def _inner(function: Function, **options: Any) -> Function:
+    """Only compiled code may call the result. It is cached inside the kernels that do."""
+    chosen: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True} | options
+    return cast(Function, njit(**chosen)(function))
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls, and keep it on disk where a folder can be written."""
+    """For a function that Python calls. It is kept on disk where a folder can be written.
+
+    A kernel fills arrays that it is given and returns none: Numba turns a Ctrl-C that arrives
+    while it returns arrays into a SystemError.
+    """
     try:
         return cast(Function, njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # Neither the installation nor the user's cache folder is writable.
         return cast(Function, njit(**_OPTIONS)(function))
 
 
+def allocating(function: Function) -> Function:
+    """For a function that makes arrays."""
+    return _inner(function)
+
+
 def compiled(function: Function) -> Function:
-    """Compile a function that only compiled code may call. It is cached inside its kernels."""
-    return cast(Function, njit(**_INNER)(function))
+    """For a function that makes no array, and so need not count references to any.
+
+    On small themes that counting took more than half of all the time.
+    """
+    return _inner(function, _nrt=False)
 
 
 def inlined(function: Function) -> Function:
-    """As `compiled`, for a step with one caller. Numba optimises all that lies below a call
-    again at each level, so a shallow tree of calls compiles much sooner."""
-    return cast(Function, njit(inline="always", **_INNER)(function))
+    """For a step with one caller. Numba optimises all that lies below a call again at each
+    level, so a shallow tree of calls compiles much sooner."""
+    return _inner(function, inline="always")
 
 
 class _Announcer(event.Listener):

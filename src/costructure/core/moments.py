@@ -9,14 +9,19 @@ from ..arrays import Floats, Ints, Rows, blocks
 from .jit import kernel
 
 
-@kernel
 def centre(block: Floats, weights: Floats) -> Floats:
     """Centre the columns in place and multiply each row by the root of its weight.
 
     Returns four rows: the means, the sums of squares, the lowest and the highest values.
     """
+    found = np.zeros((4, block.shape[1]))
+    _centre(block, weights, found)
+    return found
+
+
+@kernel
+def _centre(block: Floats, weights: Floats, found: Floats) -> None:
     n, p = block.shape
-    found = np.zeros((4, p))
     mean, squares, low, high = found[0], found[1], found[2], found[3]
     # Sums about an actual row lose no digits to an offset, and are exactly 0 for a constant.
     origin, total = block[0].copy(), 0.0
@@ -40,7 +45,6 @@ def centre(block: Floats, weights: Floats) -> Floats:
             squares[j] += row[j] * row[j]
     for j in range(p):
         mean[j] += origin[j]
-    return found
 
 
 @dataclass(frozen=True)

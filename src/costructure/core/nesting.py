@@ -1,11 +1,24 @@
 """One theme's components, each given the other themes' and its own lower ones."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..arrays import Floats
-from .equations import ABSENT, Problem, State, nest, ratios_of
-from .jit import compiled, inlined
-from .objective import GRADIENT, Objective, evaluate, log_strength, workspace
+from .equations import ABSENT, Problem, State, nest, new_ratios, start_ratios
+from .jit import allocating, compiled, inlined
+from .objective import (
+    GRADIENT,
+    INNER,
+    OUTER,
+    SPARE,
+    Objective,
+    Ratios,
+    Workspace,
+    evaluate,
+    log_strength,
+    workspace,
+)
 from .solvers import newton, published
 from .vectors import add_scaled, deflate, dot, normalise, set_product, set_scaled
 
@@ -45,11 +58,26 @@ def shortest(a: Floats, sigma: Floats, spent: Floats, u: Floats) -> float:
     return 1.0 / normalise(u)
 
 
-@compiled
-def loadings_of(problem: Problem, theme: int) -> Floats:
-    d = problem.edges[theme + 1] - problem.edges[theme]
+class Block(NamedTuple):
+    """One theme's constants and working arrays, made once for all the sweeps."""
+
+    sigma: Floats  # (d,)
+    loadings: Floats  # (p, d)
+    own: Floats  # (K, d) its components' coordinates
+    spent: Floats  # (K, d) their unit weights u
+    ratios: Ratios
+    work: Workspace
+
+
+@allocating
+def new_block(problem: Problem, state: State, theme: int) -> Block:
+    start, stop = problem.edges[theme], problem.edges[theme + 1]
     flat = problem.loadings[problem.loading_edges[theme] : problem.loading_edges[theme + 1]]
-    return flat.reshape((len(flat) // d, d))
+    d, count = stop - start, state.first[theme + 1] - state.first[theme]
+    loadings = flat.reshape((len(flat) // max(d, 1), d))
+    ratios, both = new_ratios(problem.roles, state.first, theme, d), np.zeros((2, count, d))
+    work = workspace(ratios, len(loadings))
+    return Block(problem.sigma[start:stop], loadings, both[0], both[1], ratios, work)
 
 
 @compiled
@@ -73,7 +101,8 @@ def toward_fit(objective: Objective, u: Floats) -> bool:
     for e in range(len(spans)):
         if objective.work.gains[e] >= NO_GAIN:
             continue
-        row, best, most = np.zeros(len(u)), np.zeros(len(u)), NO_GAIN
+        row, best, most = objective.work.vectors[INNER], objective.work.vectors[OUTER], NO_GAIN
+        set_scaled(best, 0.0, objective.sigma)
         for i in range(spans[e, 0], spans[e, 1]):
             set_scaled(row, 1.0, rows[i])
             deflate(row, objective.lower)
@@ -82,17 +111,17 @@ def toward_fit(objective: Objective, u: Floats) -> bool:
                 set_product(best, objective.sigma, row)
         if normalise(best) > 0.0:
             if not found:
-                set_scaled(u, 0.0, u)
+                set_scaled(u, 0.0, best)
             add_scaled(u, 1.0 if dot(u, best) >= 0.0 else -1.0, best)
             normalise(u)
             found = True
     return found
 
 
-@compiled
-def improve(objective: Objective, u: Floats, spare: Floats, solver: int | None) -> None:
-    """Improve u. Where it has no fit, a second start in `spare` competes with it first."""
-    gradient = objective.work.vectors[GRADIENT]
+@inlined
+def improve(objective: Objective, u: Floats, solver: int | None) -> None:
+    """Improve u. Where it has no fit, a second start competes with it first."""
+    gradient, spare = objective.work.vectors[GRADIENT], objective.work.vectors[SPARE]
     value = evaluate(objective, u, gradient)
     for rival in range(int(toward_fit(objective, spare)), -1, -1):
         start = spare if rival else u
@@ -107,25 +136,23 @@ def improve(objective: Objective, u: Floats, spare: Floats, solver: int | None) 
             value = evaluate(objective, u, gradient)
 
 
-@inlined
-def update_theme(problem: Problem, state: State, theme: int, solver: int | None) -> float:
+@compiled
+def update_theme(
+    problem: Problem, state: State, theme: int, block: Block, solver: int | None
+) -> float:
     """Improve each of a theme's components in turn, and return the longest move."""
-    start, stop = problem.edges[theme], problem.edges[theme + 1]
-    first, count = state.first[theme], state.first[theme + 1] - state.first[theme]
-    sigma, loadings = problem.sigma[start:stop], loadings_of(problem, theme)
-    alpha, focus = exponent(problem, theme), problem.focus[theme]
-    ratios = ratios_of(problem, state, theme)
-    work = workspace(ratios, len(loadings))
-    own, spent = np.zeros((count, stop - start)), np.zeros((count + 1, stop - start))
-    longest = 0.0
-    for k in range(count):
+    start, stop, first = problem.edges[theme], problem.edges[theme + 1], state.first[theme]
+    sigma, loadings, own, spent, ratios, work = block
+    alpha, focus, longest = exponent(problem, theme), problem.focus[theme], 0.0
+    start_ratios(problem, state, theme, ratios)
+    work.bends[:] = 0.0
+    for k in range(len(own)):
         a, u, stored = own[k], spent[k], state.coordinates[first + k, start:stop]
         set_scaled(a, 1.0, stored)
         orthonormalise(a, own[:k], sigma)
         if k + 1 < len(a):  # The last dimension leaves no choice.
             shortest(a, sigma, spent[:k], u)
-            objective = Objective(sigma, own[:k], loadings, alpha, focus, ratios, work)
-            improve(objective, u, spent[count], solver)
+            improve(Objective(sigma, own[:k], loadings, alpha, focus, ratios, work), u, solver)
             set_product(a, sigma, u)
             deflate(a, own[:k])
             normalise(a)
@@ -134,34 +161,32 @@ def update_theme(problem: Problem, state: State, theme: int, solver: int | None)
         add_scaled(stored, -1.0, a)
         longest = max(longest, dot(stored, stored))
         set_scaled(stored, 1.0, a)
-        if k + 1 < count:
+        if k + 1 < len(own):
             shortest(a, sigma, spent[:k], u)
             nest(ratios, a)
     return np.sqrt(longest)
 
 
 @compiled
-def tidy_theme(problem: Problem, state: State, theme: int) -> None:
+def tidy_theme(problem: Problem, state: State, theme: int, block: Block) -> None:
     """Make a theme's components orthonormal. From zeros, that gives principal components."""
     start, stop, first = problem.edges[theme], problem.edges[theme + 1], state.first[theme]
-    own = np.zeros((state.first[theme + 1] - first, stop - start))
+    own = block.own
     for k in range(len(own)):
         stored = state.coordinates[first + k, start:stop]
         set_scaled(own[k], 1.0, stored)
-        orthonormalise(own[k], own[:k], problem.sigma[start:stop])
+        orthonormalise(own[k], own[:k], block.sigma)
         set_scaled(stored, 1.0, own[k])
 
 
 @compiled
-def log_structure(problem: Problem, state: State, theme: int) -> float:
+def log_structure(problem: Problem, theme: int, block: Block) -> float:
     """alpha times the sum of log S over a theme's components."""
-    start, stop, first = problem.edges[theme], problem.edges[theme + 1], state.first[theme]
-    sigma, loadings = problem.sigma[start:stop], loadings_of(problem, theme)
-    count, focus = state.first[theme + 1] - first, problem.focus[theme]
-    spent, bends = np.zeros((count + 2, stop - start)), np.zeros(len(loadings))
-    total = 0.0
-    for k in range(count):
-        a = state.coordinates[first + k, start:stop]
-        total += max(focus, 1.0) * np.log(shortest(a, sigma, spent[:k], spent[k]))
-        total += log_strength(a, sigma, loadings, focus, spent[-1], spent[-2], bends)
+    sigma, loadings, own, spent, _, work = block
+    focus, slope, total = problem.focus[theme], work.vectors[INNER], 0.0
+    for k in range(len(own)):
+        total += max(focus, 1.0) * np.log(shortest(own[k], sigma, spent[:k], spent[k]))
+        total += log_strength(
+            own[k], sigma, loadings, focus, slope, work.diagonal, work.column_bends
+        )
     return exponent(problem, theme) * total

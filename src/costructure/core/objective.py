@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints
-from .jit import compiled
+from .jit import allocating, compiled
 from .vectors import add_outer_products, add_scaled, deflate, dot, set_product, set_scaled
 
 NO_FOCUS = 0.0
@@ -43,7 +43,8 @@ class Workspace(NamedTuple):
     vectors: Floats  # (VECTORS, d)
 
 
-F, INNER, OUTER, GRADIENT, STEP, TRIAL, RESIDUAL, SEARCH, BENT, SCALING, VECTORS = range(11)
+F, INNER, OUTER, GRADIENT, STEP, TRIAL, RESIDUAL, SEARCH, BENT, SCALING, SPARE = range(11)
+VECTORS = 11
 
 
 class Objective(NamedTuple):
@@ -56,18 +57,13 @@ class Objective(NamedTuple):
     work: Workspace
 
 
-@compiled
+@allocating
 def workspace(ratios: Ratios, columns: int) -> Workspace:
     m, d = ratios.rows.shape
-    n = len(ratios.tau)
+    bends, numbers = np.zeros(m + columns), np.zeros((3, len(ratios.tau)))
+    vectors = np.zeros((VECTORS + 1, d))
     return Workspace(
-        np.zeros(m),
-        np.zeros(columns),
-        np.zeros(d),
-        np.zeros(n),
-        np.zeros(n),
-        np.zeros(n),
-        np.zeros((VECTORS, d)),
+        bends[:m], bends[m:], vectors[VECTORS], numbers[0], numbers[1], numbers[2], vectors
     )
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints
 from .compression import principal_axes
 from .equations import DEPENDENT, PREDICTOR
-from .jit import compiled, kernel
+from .jit import allocating, kernel
 from .vectors import add_scaled, dot, set_scaled
 
 
@@ -25,7 +25,7 @@ class Gaps(NamedTuple):
     filled: Floats  # (q, m): the standardised value that stands in, and NaN where measured
 
 
-@compiled
+@allocating
 def solve_columns(gram: Floats, sides: Floats, free: int, shrinkages: Floats) -> Floats:
     """Solve for each shrinkage and each row of `sides`. The first `free` regressors take none."""
     n = len(gram)
@@ -51,7 +51,7 @@ def solve_columns(gram: Floats, sides: Floats, free: int, shrinkages: Floats) ->
     return solutions
 
 
-@compiled
+@allocating
 def drop_rows(
     gram: Floats, side: Floats, scores: Floats, weights: Floats, filled: Floats
 ) -> tuple[Floats, float]:
@@ -83,7 +83,7 @@ def drop_rows(
     return means, mean * inverse
 
 
-@compiled
+@allocating
 def regressors_of(roles: Ints, covariate: Bools, first: Ints) -> tuple[Ints, int]:
     """An equation's regressors with the covariates first, and how many those are."""
     found, count, free = np.zeros(first[-1], np.int64), 0, 0
@@ -103,14 +103,13 @@ def regress_all(
     cross: Floats, sigma: Floats, targets: Floats, target_edges: Ints,
     roles: Ints, covariate: Bools, first: Ints, coordinates: Floats, shrinkages: Floats,
     gap_coordinates: Floats, gap_weights: Floats, gap_filled: Floats,
-) -> tuple[Floats, Floats]:  # fmt: skip
-    """Coefficients (candidates, shrinkages, N, q) on components of variance 1, and intercepts.
+    coefficients: Floats, intercepts: Floats,
+) -> None:  # fmt: skip
+    """Write coefficients (C, shrinkages, N, q) on components of variance 1, and intercepts.
 
     `targets` (q, D) holds the covariances of the standardised responses with every coordinate.
     """
-    candidates, size, dimensions = coordinates.shape
-    coefficients = np.zeros((candidates, len(shrinkages), size, len(targets)))
-    intercepts = np.zeros((candidates, len(shrinkages), len(targets)))
+    candidates, _, dimensions = coordinates.shape
     for c in range(candidates):
         for e in range(len(roles)):
             regressors, free = regressors_of(roles[e], covariate, first[c])
@@ -142,4 +141,3 @@ def regress_all(
                     intercepts[c, s, j] = mean - dot(means, solutions[s, column])
                     for i in range(n):
                         coefficients[c, s, regressors[i], j] = solutions[s, column, i] / lengths[i]
-    return coefficients, intercepts

@@ -7,7 +7,7 @@ repeat: it is enough to come much closer than it started.
 import numpy as np
 
 from ..arrays import Floats
-from .jit import compiled
+from .jit import allocating, compiled
 from .objective import (
     BENT,
     GRADIENT,
@@ -143,7 +143,7 @@ def line_search(objective: Objective, u: Floats, value: float, flatness: float) 
     return reached
 
 
-@compiled
+@allocating
 def fixed_point(objective: Objective, u: Floats, value: float, flatness: float) -> None:
     """The published step, -M^-1 gradient."""
     gradient, anywhere = objective.work.vectors[GRADIENT], np.zeros(len(u))
@@ -158,7 +158,7 @@ def fixed_point(objective: Objective, u: Floats, value: float, flatness: float) 
         value = evaluate(objective, u, gradient)
 
 
-@compiled
+@allocating
 def lbfgs(objective: Objective, u: Floats, value: float) -> None:
     """Limited-memory BFGS, which knows nothing of phi but its value and gradient."""
     gradient, step = objective.work.vectors[GRADIENT], objective.work.vectors[STEP]
@@ -192,7 +192,7 @@ def lbfgs(objective: Objective, u: Floats, value: float) -> None:
     normalise(u)
 
 
-@compiled
+@allocating
 def published(objective: Objective, u: Floats, value: float, solver: int) -> None:
     if solver == LBFGS:
         lbfgs(objective, u, value)

@@ -9,9 +9,9 @@ import os
 import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
+from io import BytesIO
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
@@ -19,6 +19,7 @@ import pandas as pd
 
 from .. import __version__
 from ..errors import SavedModelError
+from ..files import replace_file
 from ..preprocessing.arguments import Target
 from ..preprocessing.schema import Schema
 from ..structure import Structure
@@ -37,26 +38,19 @@ _DAMAGE = (
 
 
 def write_model(model: FittedModel, path: str | os.PathLike[str]) -> None:
-    """Write beside `path` and then rename, so that a failure leaves any earlier file whole."""
-    path, arrays = Path(path), list[np.ndarray]()
+    arrays: list[np.ndarray] = []
     header = {
         "format_version": FORMAT_VERSION,
         "written_by": f"costructure {__version__}",
         "model": _Writer(arrays).plain(model),
     }
-    draft = path.with_name(f".{path.name}.{uuid4().hex}")
-    try:
-        with draft.open("xb") as file:
-            with ZipFile(file, "w") as archive:
-                archive.writestr("model.json", json.dumps(header))
-                for number, array in enumerate(arrays):
-                    with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
-                        np.save(member, array, allow_pickle=False)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    content = BytesIO()
+    with ZipFile(content, "w") as archive:
+        archive.writestr("model.json", json.dumps(header))
+        for number, array in enumerate(arrays):
+            with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+    replace_file(Path(path), content.getvalue())
 
 
 def read_model(path: str | os.PathLike[str]) -> FittedModel:
