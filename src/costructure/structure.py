@@ -1,7 +1,9 @@
 """Themes and equations, checked and ordered."""
 
-from collections.abc import Hashable, Iterable, Mapping
+import re
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from fnmatch import translate
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
@@ -65,6 +67,43 @@ def as_names(names: Any) -> Columns:
     if isinstance(names, set | frozenset):
         return tuple(sorted(names, key=str))
     return tuple(names.tolist() if hasattr(names, "tolist") else names)
+
+
+def match_patterns(themes: Mapping[str, Any], columns: Collection[Hashable]) -> dict[str, Columns]:
+    """Expand names with `*` or `?`. A pattern that matches nothing stays, to be reported later.
+
+    An exact name wins: a column may be called `a*`, and one that a theme lists is in no pattern.
+    """
+    listed = {theme: as_names(names) for theme, names in themes.items()}
+    known = columns if isinstance(columns, Mapping) else set(columns)
+    if all(all(map(known.__contains__, names)) for names in listed.values()):
+        return listed
+    exact = {name for names in listed.values() for name in names}
+    free = [column for column in columns if column not in exact]
+    expanded = {}
+    for theme, names in listed.items():
+        found: dict[Hashable, None] = {}
+        own: list[Hashable] = []
+        for name in names:
+            if name in known or not isinstance(name, str) or not set("*?") & set(name):
+                own.append(name)
+            elif matches := _matching(name, free):
+                own += [column for column in matches if column not in found]
+                found |= dict.fromkeys(matches)
+            else:
+                own.append(name)
+        expanded[theme] = tuple(own)
+    return expanded
+
+
+def _matching(pattern: str, columns: list[Hashable]) -> list[Hashable]:
+    # Brackets are common in names, so they match themselves. Case is ignored as a last resort.
+    expression = translate(pattern.strip().replace("[", "[[]"))
+    for flags in (0, re.IGNORECASE):
+        matches = re.compile(expression, flags).match
+        if found := [column for column in columns if matches(str(column).strip())]:
+            return found
+    return []
 
 
 def check_structure(themes: Any, equations: Any, covariates: Any = ()) -> Structure:

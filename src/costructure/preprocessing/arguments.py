@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from ..errors import DataError, ModelError, listing
-from ..structure import Columns, Structure, as_names, check_structure
+from ..structure import Columns, Structure, check_structure, match_patterns
 from .table import Table, as_piece, names_in, side_by_side, table_of, tables_by_theme
 
 
@@ -27,6 +27,8 @@ def interpret(
         themes = found if themes is None else themes
     else:
         table = table_of(X)
+    if isinstance(themes, Mapping):
+        themes = match_patterns(themes, table.places)
     if y is None:
         if themes is None:
             raise ModelError(
@@ -38,11 +40,10 @@ def interpret(
         themes = {"X": tuple(table.places)}
     if not isinstance(themes, Mapping) or not isinstance(equations, Mapping | None):
         check_structure(themes, equations)
-    themes = {theme: as_names(columns) for theme, columns in themes.items()}
     piece = as_piece(y, "y")
     names = _names_of_y(y, piece, table, themes)
     table = _with_y(table, piece, names)
-    themes, equations = _place_y(names, themes, equations)
+    themes, equations = _place_y(names, match_patterns(themes, table.places), equations)
     structure = check_structure(themes, equations, covariates)
     if idle := set(names).difference(structure.responses):
         raise ModelError(f"y's column {listing(sorted(idle, key=str))} is in no dependent theme.")
