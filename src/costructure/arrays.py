@@ -30,6 +30,11 @@ def blocks(rows: Ints, width: int) -> Iterator[Ints]:
     return (rows[start : start + size] for start in range(0, len(rows), size))
 
 
+def spread_sample(rows: Ints, most: int = 20_000) -> Ints:
+    """Evenly spaced rows, enough to learn the shape of a column."""
+    return rows[:: -(-len(rows) // most)]
+
+
 def edges_of(sizes: "list[int] | Ints") -> Ints:
     """Where each of some consecutive runs starts, and where the last one ends."""
     edges = np.zeros(len(sizes) + 1, dtype=np.int64)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -16,8 +16,8 @@ from .fitted import FittedModel, write_model
 from .fitted.model import Origin
 from .fitted.summary import summarise
 from .preprocessing.arguments import interpret
-from .preprocessing.dataset import encode
-from .preprocessing.schema import Schema
+from .preprocessing.encoding import check_for_fitting, encode, schema_of
+from .preprocessing.recipe import recipe_of
 from .preprocessing.table import Table, names_in
 from .resampling.learning import Setup
 from .resampling.scoring import Yardstick, errors_of
@@ -41,6 +41,7 @@ class BaseTHEME(RegressorMixin, BaseEstimator):
     equations: Any
     covariates: Any
     model_: FittedModel
+    default_cap: ClassVar[float | None] = None
 
     def request(self, X: Any, y: Any = None, sample_weight: Any = None) -> Request:
         """Check the data and the settings against each other, and fit nothing yet."""
@@ -50,7 +51,9 @@ class BaseTHEME(RegressorMixin, BaseEstimator):
             y = check_array(y, **_AS_GIVEN, ensure_2d=False, estimator=self, input_name="y")
         table, structure, target = interpret(X, y, self.themes, self.equations, self.covariates)
         settings = {name: value for name, value in vars(self).items() if name in self._settings()}
-        dataset = encode(table, Schema(structure), sample_weight)
+        recipe = recipe_of(structure, settings["preprocess"], self.default_cap)
+        dataset = encode(table, schema_of(table, structure, recipe), sample_weight)
+        check_for_fitting(table, dataset)
         inputs = () if isinstance(X, Mapping) else tuple(names_in(table.pieces[0]))
         origin = Origin(type(self).__name__, settings, inputs, target)
         return Request(table, Setup(dataset, system_of(structure, settings)), origin)
@@ -183,6 +186,7 @@ class BaseTHEME(RegressorMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
         tags.target_tags.multi_output = True
         tags.transformer_tags = TransformerTags()
         return tags

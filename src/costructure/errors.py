@@ -36,6 +36,14 @@ class RankWarning(CostructureWarning):
     """A theme has fewer dimensions than the components asked of it."""
 
 
+class DataWarning(CostructureWarning):
+    """New rows had gaps or unknown levels, and were predicted all the same."""
+
+
+class ExtrapolationWarning(DataWarning):
+    """New cells lie far outside the training range."""
+
+
 def listing(names: Sequence[object], most: int = 6) -> str:
     """Quote some names for a message, and count those that do not fit."""
     shown = ", ".join(f"'{name}'" for name in names[:most])

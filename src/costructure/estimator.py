@@ -15,8 +15,8 @@ class THEME(BaseTHEME):
     Parameters
     ----------
     themes : dict, optional
-        Each theme's columns. Leave it out when the data is a dict of tables by theme, or for
-        one theme X and one theme y.
+        Each theme's columns, or patterns such as "NIR_*". Leave it out when the data is a dict of
+        tables by theme, or for one theme X and one theme y.
     equations : dict, optional
         Each dependent theme's predictor themes. Chains are allowed, and cycles are not.
     n_components : int or dict by theme
@@ -32,8 +32,10 @@ class THEME(BaseTHEME):
         Keeps nearly identical components of different themes from fitting noise.
     shrinkage : float
         The ridge penalty of the final regression on the components.
-    preprocess : None
-        Columns are centred and scaled to unit variance.
+    preprocess : dict, optional
+        `transform` ("none", "log", "yeo-johnson", "auto"), `scale` ("unit", "pareto", "centre"),
+        `fill` ("low-rank", "mean") and `cap` (a margin in training ranges), each one value or a
+        dict by theme; and `factors`, the columns to take as factors whatever they hold.
     solver : "newton", "fixed-point", "wolfe" or "lbfgs"
         They agree. The last three are the published ones, and slower.
     n_starts : int
@@ -96,4 +98,4 @@ def fit_as_given(request: Request, tally: Tally) -> FittedModel:
     own.add(fits.converged)
     tally.merge(own)
     notices = rank_notices(schema, candidate.counts[0], learnt.training.ranks) + own.notices
-    return fitted_model(origin, dataset, solution_of(schema, learnt, fits), notices)
+    return fitted_model(origin, dataset, solution_of(learnt, fits), notices)

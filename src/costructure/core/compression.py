@@ -30,12 +30,14 @@ class Compressed:
     """Training rows in D coordinates. Wide themes are first reduced, leaving P columns in all."""
 
     layout: Layout
+    rows: int
     mean: Floats  # (p,)
     scale: Floats  # (p,), 0 for a constant
     inverse_scale: Floats  # (p,), 0 for a constant
     deviation: Floats  # (p,)
     low: Floats  # (p,)
     high: Floats  # (p,)
+    smallest: Floats  # (p,) of the positive values
     wide: dict[int, WideTheme]
     reduced_edges: Ints  # (R + 1,)
     axes: Floats  # (P, D): each theme's V on the diagonal
@@ -43,9 +45,9 @@ class Compressed:
     edges: Ints  # (R + 1,)
     cross: Floats  # (D, D): U'U
 
-    def coordinates(self, values: Floats) -> Floats:
-        """New rows (m, p) in coordinates (m, D), each of variance 1 over the training rows."""
-        standard = (values - self.mean) * self.inverse_scale
+    def coordinates(self, centred: Floats) -> Floats:
+        """Centred rows (m, p) in coordinates (m, D), each of variance 1 over the training rows."""
+        standard = centred * self.inverse_scale
         if self.wide:
             parts = _split(standard, self.layout.edges)
             for theme, (rows, mixing) in self.wide.items():
@@ -186,10 +188,10 @@ def has_wide_theme(layout: Layout, rows: int) -> bool:
 def compress(values: Rows, rows: Ints, weights: Floats, layout: Layout) -> Compressed:
     """Compress some complete rows, whose weights must be positive."""
     if not has_wide_theme(layout, len(rows)):
-        return compress_moments(moments_of(values, rows, weights), layout)
+        return compress_moments(moments_of(values, rows, weights), layout, len(rows))
 
     block, own = np.ascontiguousarray(values[rows]), weights[rows]
-    mean, variance, low, high = centre(block, own / own.sum())
+    mean, variance, low, high, smallest = centre(block, own / own.sum())
     scale, inverse, deviation = scales(mean, variance, *layout)
     block *= inverse
     parts, wide = _split(block, layout.edges), {}
@@ -200,16 +202,19 @@ def compress(values: Rows, rows: Ints, weights: Floats, layout: Layout) -> Compr
     reduced, edges = np.hstack(parts), edges_of([part.shape[1] for part in parts])
     principal = np.array([theme in wide for theme in range(len(parts))])
     whitened = whiten(reduced.T @ reduced, edges, principal)
-    return Compressed(layout, mean, scale, inverse, deviation, low, high, wide, edges, *whitened)
+    return Compressed(
+        layout, len(rows), mean, scale, inverse, deviation, low, high, smallest,
+        wide, edges, *whitened,
+    )  # fmt: skip
 
 
-def compress_moments(moments: Moments, layout: Layout) -> Compressed:
+def compress_moments(moments: Moments, layout: Layout, rows: int) -> Compressed:
     variance = moments.scatter.diagonal() / moments.weight
     scale, inverse, deviation = scales(moments.mean, variance, *layout)
     product = moments.scatter * (inverse / moments.weight)
     product *= inverse[:, None]
     whitened = whiten(product, layout.edges, np.zeros(len(layout.edges) - 1, dtype=bool))
     return Compressed(
-        layout, moments.mean, scale, inverse, deviation, moments.low, moments.high,
-        {}, layout.edges, *whitened,
+        layout, rows, moments.mean, scale, inverse, deviation,
+        moments.low, moments.high, moments.smallest, {}, layout.edges, *whitened,
     )  # fmt: skip

@@ -12,9 +12,10 @@ from .jit import kernel
 def centre(block: Floats, weights: Floats) -> Floats:
     """Centre the columns in place and multiply each row by the root of its weight.
 
-    Returns four rows: the means, the sums of squares, the lowest and the highest values.
+    Returns five rows: the means, the sums of squares, and the lowest, highest and smallest
+    positive values.
     """
-    found = np.zeros((4, block.shape[1]))
+    found = np.zeros((5, block.shape[1]))
     _centre(block, weights, found)
     return found
 
@@ -22,17 +23,21 @@ def centre(block: Floats, weights: Floats) -> Floats:
 @kernel
 def _centre(block: Floats, weights: Floats, found: Floats) -> None:
     n, p = block.shape
-    mean, squares, low, high = found[0], found[1], found[2], found[3]
+    mean, squares, low, high, least = found[0], found[1], found[2], found[3], found[4]
     # Sums about an actual row lose no digits to an offset, and are exactly 0 for a constant.
     origin, total = block[0].copy(), 0.0
     for j in range(p):
         low[j] = high[j] = origin[j]
+        least[j] = np.inf
     for i in range(n):
         row, weight = block[i], weights[i]
         total += weight
         for j in range(p):
             low[j] = row[j] if row[j] < low[j] else low[j]
             high[j] = row[j] if row[j] > high[j] else high[j]
+        for j in range(p):
+            positive = row[j] if row[j] > 0.0 else np.inf
+            least[j] = positive if positive < least[j] else least[j]
         for j in range(p):
             row[j] -= origin[j]
             mean[j] += weight * row[j]
@@ -56,6 +61,7 @@ class Moments:
     scatter: Floats
     low: Floats
     high: Floats
+    smallest: Floats  # Of the positive values.
 
     def __add__(self, other: "Moments") -> "Moments":
         weight, gap = self.weight + other.weight, other.mean - self.mean
@@ -68,6 +74,7 @@ class Moments:
             scatter,
             np.minimum(self.low, other.low),
             np.maximum(self.high, other.high),
+            np.minimum(self.smallest, other.smallest),
         )
 
 
@@ -76,7 +83,7 @@ def moments_of(values: Rows, rows: Ints, weights: Floats) -> Moments:
 
     def of_block(chosen: Ints) -> Moments:
         block, own = np.ascontiguousarray(values[chosen]), weights[chosen]
-        mean, _, low, high = centre(block, own)
-        return Moments(own.sum(), mean, block.T @ block, low, high)
+        mean, _, low, high, smallest = centre(block, own)
+        return Moments(own.sum(), mean, block.T @ block, low, high, smallest)
 
     return reduce(Moments.__add__, map(of_block, blocks(rows, values.shape[1])))

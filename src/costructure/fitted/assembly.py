@@ -4,25 +4,25 @@ import warnings
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, blocks
 from ..core.compression import Compressed
 from ..core.fitting import Fits
-from ..errors import RankWarning, listing
+from ..errors import RankWarning
 from ..preprocessing.dataset import Dataset
 from ..preprocessing.schema import Schema
 from ..resampling.learning import Learnt
-from ..resampling.scoring import Yardstick, errors_of
+from ..resampling.scoring import Errors, Yardstick, errors_of
 from ..structure import Columns
-from ..text import counted
 from .model import Components, FittedModel, Origin, Solution
 from .predictor import Predictor
+from .remarks import training_notices
 
 TIE = 1e-9
 
 
-def predictor_of(schema: Schema, learnt: Learnt, slopes: Floats, intercepts: Floats) -> Predictor:
+def predictor_of(learnt: Learnt, slopes: Floats, intercepts: Floats) -> Predictor:
     """From the standardised responses' slopes (D, q) on coordinates."""
-    data, structure = learnt.data, schema.structure
+    data, schema, structure = learnt.data, learnt.schema, learnt.schema.structure
     scale = data.scale[schema.responses]
     slopes = slopes / data.sigma[:, None] * scale
     coefficients = {}
@@ -34,11 +34,12 @@ def predictor_of(schema: Schema, learnt: Learnt, slopes: Floats, intercepts: Flo
             parts.append(own * data.inverse_scale[schema.spans[theme], None])
         coefficients[dependent] = np.concatenate(parts)
     level = data.mean[schema.responses] + scale * intercepts
-    return Predictor(schema, data.mean, coefficients, level)
+    return Predictor(learnt.preparation(structure.themes), coefficients, level)
 
 
-def solution_of(schema: Schema, learnt: Learnt, fits: Fits) -> Solution:
+def solution_of(learnt: Learnt, fits: Fits) -> Solution:
     """The first candidate, at the first shrinkage."""
+    schema = learnt.schema
     data, structure, first = learnt.data, schema.structure, fits.first[0].tolist()
     coordinates, coefficients = fits.coordinates[0], fits.coefficients[0, 0]
     # A component's coefficient is shown per standard deviation of the response.
@@ -56,8 +57,7 @@ def solution_of(schema: Schema, learnt: Learnt, fits: Fits) -> Solution:
         for dependent, predictors in structure.equations.items()
     }
     return Solution(
-        predictor_of(schema, learnt, coordinates.T @ coefficients, fits.intercepts[0, 0]),
-        data.inverse_scale,
+        predictor_of(learnt, coordinates.T @ coefficients, fits.intercepts[0, 0]),
         components,
         on_components,
         float(fits.criterion[0]),
@@ -115,15 +115,20 @@ def fitted_model(
     origin: Origin, dataset: Dataset, solution: Solution, notices: list[str]
 ) -> FittedModel:
     """Add what a solution says about the training rows."""
-    rows, schema = dataset.rows, dataset.schema
-    fitted = solution.predictor.predict(dataset, rows)
-    errors = errors_of(fitted, dataset.measured, dataset.weights)
-    r2 = 1 - Yardstick.of(dataset, rows).unexplained(errors)
-    notices = list(notices)
-    if constant := np.flatnonzero(solution.inverse_scale == 0).tolist():
-        names = listing([schema.labels[j] for j in constant])
-        notices.append(
-            f"{counted(len(constant), 'column')} did not vary, and got no weight: {names}."
-        )
-    scores = solution.scores(dataset, rows, list(solution.components))
+    predictor, preparation = solution.predictor, solution.predictor.preparation
+    scores = {
+        theme: np.empty((len(dataset), len(own.shares)))
+        for theme, own in solution.components.items()
+    }
+    errors = []
+    for rows in blocks(dataset.rows, dataset.values.shape[1]):
+        centred = preparation.apply(dataset, rows)
+        centred -= preparation.mean
+        known = np.nan_to_num(centred) if dataset.gappy_themes else centred
+        for theme, own in scores.items():
+            own[rows[0] : rows[-1] + 1] = solution.scores(known, theme)
+        fitted = predictor.through_chain(dataset, centred)
+        errors.append(errors_of(fitted, dataset.measured[rows], dataset.weights[rows]))
+    r2 = 1 - Yardstick.of(dataset, dataset.rows).unexplained(Errors.total(errors))
+    notices = training_notices(dataset, preparation) + notices
     return FittedModel(origin, solution, dataset.index, scores, r2, notices)

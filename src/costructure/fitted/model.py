@@ -8,14 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints, blocks
+from ..arrays import Floats, blocks
 from ..errors import DataError
 from ..preprocessing.arguments import Target
-from ..preprocessing.dataset import Dataset, encode
+from ..preprocessing.encoding import encode
+from ..preprocessing.preparation import Remarks
 from ..preprocessing.schema import Schema
 from ..preprocessing.table import Table, table_of
 from ..structure import Columns, Structure
 from .predictor import Predictor
+from .remarks import Review
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,28 +34,18 @@ class Solution:
     """What one candidate's fit says about the columns."""
 
     predictor: Predictor
-    inverse_scale: Floats  # (p,), 0 for a constant
     components: dict[str, Components]
     component_coefficients: dict[str, Floats]  # By dependent theme.
     criterion: float
     sweeps: int
     converged: bool
 
-    def scores(self, dataset: Dataset, rows: Ints, themes: list[str]) -> dict[str, Floats]:
-        spans = self.predictor.schema.spans
-        weights = {
-            theme: self.components[theme].weights * self.inverse_scale[spans[theme], None]
-            for theme in themes
-        }
-        scores = {theme: np.empty((len(rows), own.shape[1])) for theme, own in weights.items()}
-        done = 0
-        for part in blocks(rows, len(self.inverse_scale)):
-            centred = dataset.values[part]
-            centred -= self.predictor.mean
-            for theme, own in weights.items():
-                scores[theme][done : done + len(part)] = centred[:, spans[theme]] @ own
-            done += len(part)
-        return scores
+    def scores(self, centred: Floats, theme: str) -> Floats:
+        """A theme's scores for prepared rows."""
+        preparation = self.predictor.preparation
+        span = preparation.schema.spans[theme]
+        weights = self.components[theme].weights * preparation.inverse_scale[span, None]
+        return centred[:, span] @ weights
 
 
 @dataclass(frozen=True)
@@ -158,19 +150,30 @@ class FittedModel:
 
     def predict(self, data: Any) -> pd.DataFrame:
         """Every dependent column. An intermediate theme is used where given, else predicted."""
-        dataset = self.new_rows(self.table(data))
-        return self.as_responses(self.predictor.predict(dataset, dataset.rows), dataset.index)
+        predictions, review = self.predict_and_review(data)
+        review.warn()
+        return predictions
+
+    def predict_and_review(self, data: Any) -> tuple[pd.DataFrame, Review]:
+        table = self.table(data)
+        themes = self.inputs_in(table)
+        dataset, remarks = encode(table, self.schema, only=themes), Remarks()
+        predicted = self.predictor.predict(dataset, dataset.rows, remarks)
+        review = Review(dataset, self.predictor.preparation, remarks, themes)
+        return self.as_responses(predicted, dataset.index), review
 
     def transform(self, data: Any) -> pd.DataFrame:
-        """The scores of every theme that the data holds."""
+        """The scores of every theme that the data holds. A row that lacks one scores 0 on it."""
         table = self.table(data)
-        themes = [theme for theme in self.counts if self._holds(table, theme)]
+        themes = [theme for theme in self.counts if self.holds(table, theme)]
         if not themes:
             raise DataError("The data holds none of the model's themes.")
-        dataset = encode(table, self.schema, only=themes)
-        scores = self.solution.scores(dataset, dataset.rows, themes)
-        values = np.hstack(list(scores.values()))
-        return pd.DataFrame(values, dataset.index, self.component_names(*themes))
+        dataset, names = encode(table, self.schema, only=themes), self.component_names(*themes)
+        scores = np.empty((len(dataset), len(names)))
+        for rows in blocks(dataset.rows, dataset.values.shape[1]):
+            centred = self.predictor.preparation.centred(dataset, rows)
+            scores[rows] = np.hstack([self.solution.scores(centred, theme) for theme in themes])
+        return pd.DataFrame(scores, dataset.index, names)
 
     def table(self, data: Any) -> Table:
         """New data as a table. A plain array has the columns that `fit` was given."""
@@ -178,19 +181,17 @@ class FittedModel:
             data = pd.DataFrame(data, columns=list(self.origin.inputs), copy=False)
         return table_of(data)
 
-    def new_rows(self, table: Table) -> Dataset:
-        """The columns that predictions need, and no others."""
-        structure, counts = self.structure, self.predictor.by_theme
-        used = {
+    def inputs_in(self, table: Table) -> list[str]:
+        """The themes that predictions must read: those with an effect, bar any to predict."""
+        structure, links = self.structure, self.predictor.links.values()
+        return [
             theme
-            for dependent in structure.equations
-            for theme, coefficients in counts(dependent).items()
-            if coefficients.any()
-        }
-        themes = [t for t in used if t not in structure.equations or self._holds(table, t)]
-        return encode(table, self.schema, only=themes)
+            for theme in structure.predictors
+            if any(theme in own for own in links)
+            and (theme not in structure.equations or self.holds(table, theme))
+        ]
 
-    def _holds(self, table: Table, theme: str) -> bool:
+    def holds(self, table: Table, theme: str) -> bool:
         return not table.places.keys().isdisjoint(self.structure.themes[theme])
 
     def _by_column(self, theme: str, values: Floats) -> pd.DataFrame:

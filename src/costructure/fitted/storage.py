@@ -21,6 +21,9 @@ from .. import __version__
 from ..errors import SavedModelError
 from ..files import replace_file
 from ..preprocessing.arguments import Target
+from ..preprocessing.cleaning import Cleaner
+from ..preprocessing.preparation import Factors, Preparation
+from ..preprocessing.recipe import Recipe
 from ..preprocessing.schema import Schema
 from ..structure import Structure
 from .model import Components, FittedModel, Origin, Solution
@@ -29,7 +32,10 @@ from .predictor import Predictor
 FORMAT_VERSION = 1
 RECORDS = {
     kind.__name__: kind
-    for kind in (Components, FittedModel, Origin, Predictor, Schema, Solution, Structure, Target)
+    for kind in (
+        *(FittedModel, Origin, Target, Solution, Components, Predictor),
+        *(Preparation, Cleaner, Factors, Schema, Recipe, Structure),
+    )
 }
 _DAMAGE = (
     *(BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, MemoryError),

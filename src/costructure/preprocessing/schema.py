@@ -3,31 +3,74 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
-from ..arrays import Ints, edges_of
-from ..core.layout import UNIT, Layout
+from ..arrays import Floats, Ints, edges_of
+from ..core.layout import CENTRE, INDICATOR, PARETO, UNIT, Layout
 from ..structure import Columns, Structure
+from .columns import indicator_name
+from .recipe import Recipe
+
+_SCALINGS = {"unit": UNIT, "pareto": PARETO, "centre": CENTRE}
 
 
 @dataclass(frozen=True)
 class Schema:
     structure: Structure
+    recipe: Recipe
+    levels: dict[Hashable, tuple[str, ...]]  # By factor. Each level has an indicator column.
 
     @cached_property
     def names(self) -> dict[str, Columns]:
         """Each theme's columns in the arrays."""
-        return {theme: self.structure.themes[theme] for theme in self.structure.order}
+        themes = self.structure.themes
+        if not self.levels:
+            return {theme: themes[theme] for theme in self.structure.order}
+        return {
+            theme: tuple(name for column in themes[theme] for name in self._expanded(column))
+            for theme in self.structure.order
+        }
 
     @cached_property
     def labels(self) -> list[Hashable]:
-        return [name for names in self.names.values() for name in names]
+        return list(chain.from_iterable(self.names.values()))
+
+    @cached_property
+    def sources(self) -> list[Hashable]:
+        """The user's column behind each of the arrays' columns."""
+        columns = (name for theme in self.names for name in self.structure.themes[theme])
+        return [column for column in columns for _ in self._expanded(column)]
+
+    @cached_property
+    def extra_indicators(self) -> list[int]:
+        """Every indicator but a factor's first, so that a cell is counted once."""
+        sources = self.sources if self.levels else []
+        return [j for j in range(1, len(sources)) if sources[j] == sources[j - 1]]
 
     @cached_property
     def layout(self) -> Layout:
-        edges = edges_of([len(names) for names in self.names.values()])
-        return Layout(edges, np.full(edges[-1], UNIT, dtype=np.int64))
+        sizes = [len(names) for names in self.names.values()]
+        scalings = [_SCALINGS[self.recipe.scale[theme]] for theme in self.names]
+        scaling = np.repeat(np.array(scalings, dtype=np.int64), sizes)
+        if self.levels:
+            scaling[[source in self.levels for source in self.sources]] = INDICATOR
+        return Layout(edges_of(sizes), scaling)
+
+    @cached_property
+    def caps(self) -> Floats | None:
+        """Each column's margin, infinite where it is not capped; None if no column is."""
+        margins = [self.recipe.cap[theme] for theme in self.names]
+        if all(margin is None for margin in margins):
+            return None
+        finite = [np.inf if margin is None else margin for margin in margins]
+        return np.repeat(finite, np.diff(self.layout.edges))
+
+    def transformed(self, transform: str) -> Ints:
+        """The places of the numbers that are to get a transform."""
+        places = self.places(*(t for t in self.names if self.recipe.transform[t] == transform))
+        return places[self.layout.scaling[places] != INDICATOR]
 
     @cached_property
     def spans(self) -> dict[str, slice]:
@@ -53,8 +96,13 @@ class Schema:
         return np.concatenate([np.arange(span.start, span.stop) for span in spans])
 
     def places(self, *themes: str) -> Ints:
-        spans = [self.spans[theme] for theme in themes]
+        spans = [self.spans[theme] for theme in themes] or [slice(0, 0)]
         return np.concatenate([np.arange(span.start, span.stop) for span in spans])
 
     def predictor_names(self, dependent: str) -> list[Hashable]:
         return [name for theme in self.structure.equations[dependent] for name in self.names[theme]]
+
+    def _expanded(self, column: Hashable) -> list[Hashable]:
+        if column not in self.levels:
+            return [column]
+        return [indicator_name(column, level) for level in self.levels[column]]

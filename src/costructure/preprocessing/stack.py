@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,8 +26,41 @@ class ColumnStack:
         return block
 
 
-def runs(array: np.ndarray, positions: Ints, places: Ints) -> list[tuple[np.ndarray, slice | Ints]]:
-    """Sources that send `array[:, positions]` to `places`, as views where that is possible."""
+class Part(NamedTuple):
+    """`array[:, positions]` goes to the matrix's columns at `places`."""
+
+    array: np.ndarray
+    positions: Ints
+    places: Ints
+
+
+def parts_of(piece: Any, positions: Ints, places: Ints, *, all_numeric: bool) -> list[Part]:
+    """Some numeric columns of an array or a DataFrame, as views where the piece is large."""
+    if isinstance(piece, np.ndarray):
+        return [Part(piece, positions, places)]
+    if piece.size > SMALL and len(piece) > piece.shape[1] and not _is_one_block(piece):
+        return [
+            Part(_floats(piece.iloc[:, position])[:, None], np.zeros(1, np.int64), places[[j]])
+            for j, position in enumerate(positions.tolist())
+        ]
+    if all_numeric:
+        return [Part(_floats(piece), positions, places)]
+    return [Part(_floats(piece.iloc[:, positions]), np.arange(len(places)), places)]
+
+
+def _is_one_block(frame: Any) -> bool:
+    head = frame.iloc[:1]
+    return np.may_share_memory(head.to_numpy(), head.to_numpy())
+
+
+def _floats(labelled: Any) -> np.ndarray:
+    values: np.ndarray = labelled.to_numpy()
+    if values.dtype == object:  # Mixed or nullable types.
+        values = labelled.to_numpy(dtype=float, na_value=np.nan)
+    return values
+
+
+def _runs(array: np.ndarray, positions: Ints, places: Ints) -> list[tuple[np.ndarray, Any]]:
     breaks = np.flatnonzero((np.diff(positions) != 1) | (np.diff(places) != 1)) + 1
     if len(breaks) > MOST_RUNS and len(array) < 100 * len(breaks):
         return [(array[:, positions], places)]
@@ -36,11 +70,18 @@ def runs(array: np.ndarray, positions: Ints, places: Ints) -> list[tuple[np.ndar
     ]
 
 
-def stack(shape: tuple[int, int], parts: list[tuple[np.ndarray, Ints, Ints]]) -> Rows:
-    """A matrix from (array, its columns, their places) triples."""
+def stack(shape: tuple[int, int], parts: list[Part]) -> Rows:
     if shape[0] * shape[1] > SMALL:
-        return ColumnStack(shape, [source for part in parts for source in runs(*part)])
+        return ColumnStack(shape, [source for part in parts for source in _runs(*part)])
     matrix = np.empty(shape)
     for array, positions, places in parts:
         matrix[:, places] = array[:, positions]
     return matrix
+
+
+def column_sums(values: Any) -> Floats:
+    sources = values.sources if isinstance(values, ColumnStack) else [(values, slice(None))]
+    sums = np.empty(values.shape[1])
+    for source, columns in sources:
+        sums[columns] = source.sum(axis=0, dtype=float)
+    return sums

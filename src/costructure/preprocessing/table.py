@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import repeat
 from typing import Any, TypeAlias
 
@@ -27,6 +28,19 @@ class Table:
     def __len__(self) -> int:
         return len(self.index)
 
+    @cached_property
+    def not_numeric(self) -> set[tuple[int, int]]:
+        """The places of the columns whose type is not one of numbers."""
+        found = set()
+        for number, piece in enumerate(self.pieces):
+            if isinstance(piece, pd.DataFrame):
+                types = piece.dtypes.to_numpy().tolist()
+            else:
+                types = [piece.dtype] * piece.shape[1]
+            if odd := {own for own in set(types) if own.kind not in "biuf"}:
+                found |= {(number, j) for j, own in enumerate(types) if own in odd}
+        return found
+
     def locate(self, columns: Sequence[Hashable], owner: str) -> list[tuple[int, int]]:
         if self.repeated and (twice := [name for name in columns if name in self.repeated]):
             raise DataError(f"The data has several columns named {listing(twice)}. Rename them.")
@@ -44,7 +58,7 @@ class Table:
         [(number, position)] = self.locate([name], owner)
         piece = self.pieces[number]
         if isinstance(piece, pd.DataFrame):
-            return piece.iloc[:, position]
+            return piece.iloc[:, position].rename(name)
         return pd.Series(piece[:, position], index=self.index, name=name)
 
     def per_row(self, given: Any, setting: str) -> np.ndarray:

@@ -11,6 +11,8 @@ from ..arrays import Floats, Ints, blocks
 from ..core.compression import Compressed, has_wide_theme
 from ..core.fitting import Candidates, Fits, Training
 from ..core.moments import Moments, moments_of
+from ..preprocessing.preparation import Preparation, Remarks
+from ..text import counted
 from .learning import Learnt, Setup
 from .scoring import Errors, errors_of
 from .splits import Splits
@@ -26,8 +28,7 @@ class Fold(NamedTuple):
     """A compressed fold. A few held-out rows are kept as coordinates; many are read as needed."""
 
     training: Training
-    response_mean: Floats
-    response_scale: Floats
+    preparation: Preparation
     held_out: Floats | Compressed
 
 
@@ -42,6 +43,7 @@ class Folds:
 
     def __post_init__(self) -> None:
         self._kept: dict[int, Fold] = {}
+        self._capped: dict[int, int] = {}
         self._others = self._shared_moments()
 
     def errors(self, candidates: Candidates) -> Errors:
@@ -57,6 +59,10 @@ class Folds:
         found = run(Folds._predictions, self, items, n_jobs=self.n_jobs, label="Cross-validating")
         self.tally.add(*(converged for _, converged in found))
         return [predicted for predicted, _ in found]
+
+    @property
+    def notices(self) -> list[str]:
+        return self.tally.notices + capping_notices(sum(self._capped.values()))
 
     def learn(self, number: int) -> Learnt:
         """Learn from one fold's training rows."""
@@ -87,31 +93,43 @@ class Folds:
         return np.concatenate(parts), fits.converged
 
     def _predict(self, number: int, fold: Fold, fits: Fits) -> Iterator[tuple[Ints, Floats]]:
-        test, held_out = self.splits.tests[number], fold.held_out
-        values = self.setup.dataset.values
+        test, (_, preparation, held_out) = self.splits.tests[number], fold
+        responses = preparation.schema.responses
         if isinstance(held_out, Compressed):
             fits = fits._replace(coordinates=held_out.weights(fits.coordinates))
-        width = max(values.shape[1], fits.intercepts.size)
-        for part in blocks(np.arange(len(test)), width):
-            if isinstance(held_out, Compressed):
-                predicted = fits.predict(values[test[part]] - held_out.mean)
-            else:
-                predicted = fits.predict(held_out[part])
-            predicted *= fold.response_scale
-            predicted += fold.response_mean
-            yield test[part], predicted
+            parts = self._held_out(number, preparation, fits.intercepts.size)
+        else:
+            spans = blocks(np.arange(len(test)), fits.intercepts.size)
+            parts = ((test[span], held_out[span]) for span in spans)
+        for rows, features in parts:
+            predicted = fits.predict(features)
+            predicted *= preparation.scale[responses]
+            predicted += preparation.mean[responses]
+            preparation.cleaner.undo(predicted, responses)
+            yield rows, predicted
+
+    def _held_out(
+        self, number: int, preparation: Preparation, width: int = 0
+    ) -> Iterator[tuple[Ints, Floats]]:
+        """A fold's held-out rows, prepared and centred, block by block."""
+        dataset = self.setup.dataset
+        remarks = None if dataset.schema.caps is None else Remarks()
+        for rows in blocks(self.splits.tests[number], max(width, dataset.values.shape[1])):
+            yield rows, preparation.centred(dataset, rows, remarks)
+        if remarks is not None:
+            self._capped[number] = remarks.capped_predictors(dataset.schema)
 
     def _fold(self, number: int, keep: bool) -> Fold:
         if number in self._kept:
             return self._kept[number]
-        dataset, test = self.setup.dataset, self.splits.tests[number]
-        data, training = self.learn(number)
+        learnt = self.learn(number)
+        preparation = learnt.preparation(self.setup.dataset.gappy_themes)
+        data, training = learnt.data, learnt.training
         held_out: Floats | Compressed = data
-        if data.wide or len(test) <= 1024:
-            parts = blocks(test, dataset.values.shape[1])
-            held_out = np.concatenate([data.coordinates(dataset.values[rows]) for rows in parts])
-        responses = dataset.schema.responses
-        fold = Fold(training, data.mean[responses], data.scale[responses], held_out)
+        if data.wide or len(self.splits.tests[number]) <= 1024:
+            parts = self._held_out(number, preparation)
+            held_out = np.concatenate([data.coordinates(centred) for _, centred in parts])
+        fold = Fold(training, preparation, held_out)
         size = 2 * training.cross.nbytes + training.loadings.nbytes + training.targets.nbytes
         if keep and size * (len(self._kept) + 1) < CACHE_BYTES:
             self._kept[number] = fold
@@ -127,6 +145,7 @@ class Folds:
         fewest = len(splits.rows) - max(map(len, splits.tests))
         if (
             splits.trains is not None
+            or not self.setup.is_plain
             or fewest * dataset.values.shape[1] ** 2 < LEAST_WORK_TO_SHARE
             or dataset.values.shape[1] ** 2 * 8 * 3 * MOST_BUNDLES > CACHE_BYTES
             or has_wide_theme(dataset.schema.layout, fewest)
@@ -140,6 +159,12 @@ class Folds:
         parts = run(_moments, self.setup, weighted, n_jobs=self.n_jobs, label="Reading rows")
         others = _all_but_one(parts)
         return [(bundles[b], others[b]) for b, own in enumerate(numbers) for _ in own]
+
+
+def capping_notices(cells: int) -> list[str]:
+    if not cells:
+        return []
+    return [f"{counted(cells, 'held-out cell')} capped, for lying far outside the training range."]
 
 
 def _moments(setup: Setup, rows: Ints) -> Moments:

@@ -1,20 +1,61 @@
 """Everything that a fit learns from its training rows, before any candidate is tried."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..arrays import Floats, Ints
+import numpy as np
+
+from ..arrays import Floats, Ints, Rows
 from ..core.compression import Compressed, compress, compress_moments
+from ..core.filling import ROUNDS, factor_lengths, fill_training
 from ..core.fitting import System, Training
 from ..core.moments import Moments
+from ..core.regression import Gaps
 from ..errors import DataError
+from ..preprocessing.cleaning import Cleaner, learn_cleaner
 from ..preprocessing.dataset import Dataset
+from ..preprocessing.preparation import Factors, Preparation
+from ..preprocessing.schema import Schema
 from ..text import counted
 
 
 class Learnt(NamedTuple):
+    schema: Schema
+    cleaner: Cleaner
     data: Compressed
     training: Training
+
+    def preparation(self, themes: Iterable[str]) -> Preparation:
+        """How to prepare new rows, which may have gaps in `themes`."""
+        schema, data = self.schema, self.data
+        factors = {}
+        for theme in themes:
+            if schema.recipe.fill[theme] == "low-rank" and len(schema.names[theme]) > 1:
+                r = schema.structure.order.index(theme)
+                sigma = data.sigma[data.own(r)]
+                varying = int(np.count_nonzero(data.scale[schema.spans[theme]]))
+                lengths, noise = factor_lengths(sigma, sigma @ sigma, varying, data.rows)
+                loadings = data.to_columns(r, np.eye(len(sigma), len(lengths)) * lengths)
+                factors[theme] = Factors(loadings, noise)
+        return Preparation(
+            schema, self.cleaner, data.mean, data.scale, data.low, data.high, factors
+        )
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    """Rows that are cleaned as they are read."""
+
+    dataset: Dataset
+    cleaner: Cleaner
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.dataset.values.shape
+
+    def __getitem__(self, rows: Ints, /) -> Floats:
+        return self.cleaner.apply(self.dataset, rows)
 
 
 @dataclass(frozen=True)
@@ -24,20 +65,50 @@ class Setup:
     dataset: Dataset
     system: System
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether a row's values are the same in every fold."""
+        return not (self.dataset.needs_cleaning or self.dataset.gappy_themes)
+
     def learn(self, rows: Ints, moments: Moments | None = None) -> Learnt:
-        """Learn from some rows, whose `moments` may be known already."""
-        dataset = self.dataset
+        """Learn from some rows. For plain data, their `moments` may be known already."""
+        dataset, schema = self.dataset, self.dataset.schema
         rows = self.weighted(rows)
         if len(rows) < 2:
             raise DataError(
                 f"A fit needs at least 2 rows with weight, but got {counted(len(rows), 'sample')}."
             )
-        if moments is None:
-            data = compress(dataset.values, rows, dataset.weights, dataset.schema.layout)
+        cleaner = learn_cleaner(dataset, rows) if dataset.needs_cleaning else None
+        values: Rows = dataset.values if cleaner is None else Cleaned(dataset, cleaner)
+        gaps = None
+        if moments is not None:
+            data = compress_moments(moments, schema.layout, len(rows))
+        elif dataset.gappy_themes:
+            data, gaps = _compress_with_gaps(dataset, values[rows], dataset.weights[rows])
         else:
-            data = compress_moments(moments, dataset.schema.layout)
-        return Learnt(data, Training(data, self.system))
+            data = compress(values, rows, dataset.weights, schema.layout)
+        cleaner = cleaner or Cleaner.plain(data.smallest, data.high)
+        return Learnt(schema, cleaner, data, Training(data, self.system, gaps))
 
     def weighted(self, rows: Ints) -> Ints:
         weights: Floats = self.dataset.weights
         return rows[weights[rows] > 0]
+
+
+def _compress_with_gaps(
+    dataset: Dataset, values: Floats, weights: Floats
+) -> tuple[Compressed, Gaps | None]:
+    schema, shares = dataset.schema, weights / weights.sum()
+    missing = np.isnan(values[:, schema.responses])
+    for theme in dataset.gappy_themes:
+        own = np.ascontiguousarray(values[:, schema.spans[theme]])
+        fill_training(own, shares, ROUNDS if schema.recipe.fill[theme] == "low-rank" else 0)
+        values[:, schema.spans[theme]] = own
+    data = compress(values, np.arange(len(values)), weights, schema.layout)
+    rows = np.flatnonzero(missing.any(axis=1))
+    if len(rows) == 0:
+        return data, None
+    centred = values[rows] - data.mean
+    standard = (centred * data.inverse_scale)[:, schema.responses]
+    filled = np.ascontiguousarray(np.where(missing[rows], standard, np.nan).T)
+    return data, Gaps(data.coordinates(centred), shares[rows], filled)

@@ -12,7 +12,7 @@ from ..core.fitting import Candidates
 from ..errors import DataError, ModelError
 from ..estimator import THEME, fit_as_given
 from ..fitted.assembly import rank_notices
-from ..preprocessing.dataset import encode
+from ..preprocessing.encoding import encode
 from ..preprocessing.schema import Schema
 from ..preprocessing.table import table_of
 from ..resampling.folds import Folds
@@ -126,7 +126,7 @@ def backward_selection(
     best_model = THEME(**settings).adopt(fit_as_given(chosen, folds.tally))
     folds.tally.warn()
     method = folds.splits.description
-    return BackwardSelection(*tables, best_model, method, n_fits, notices + folds.tally.notices)
+    return BackwardSelection(*tables, best_model, method, n_fits, notices + folds.notices)
 
 
 def against_test_table(request: Request, test: Any, weights: Any, n_jobs: int | None) -> Folds:

@@ -141,4 +141,4 @@ def cross_validate(
     predicted = np.concatenate(folds.predictions(candidate))
     folds.tally.warn()
     rows = np.concatenate(splits.tests)
-    return Validation(dataset, rows, predicted, splits.description, folds.tally.notices)
+    return Validation(dataset, rows, predicted, splits.description, folds.notices)
