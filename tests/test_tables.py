@@ -38,10 +38,8 @@ def test_labels_stay_as_typed(tmp_path, labels):
         (b"", "is empty"),
         (b"sample,x\n", "no rows"),
         (b"sample,x,x\n1,2,3\n", "several columns named 'x'"),
-        (b"sample,x\n1,2,3\n2,3,4\n", "line 2"),
-        (b"sample,x\n1,2\n2,3,4\n", "line 3"),
-        (b"sample;x\n1;2\n", "semicolons"),
-        (b"sample,caf\xe9\n1,2\n", "not UTF-8"),
+        (b"sample,x\n1,2,3\n2,3,4\n", "row 2 has 3 cells"),
+        (b"sample,x\n1,2\n2,3,4\n", "row 3 has 3 cells"),
         (b"Samples,x\n1,2\n", "Did you mean 'Samples'"),
     ],
 )

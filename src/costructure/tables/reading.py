@@ -1,55 +1,109 @@
-"""Read a CSV file into a DataFrame."""
+"""Read a text file, a workbook or a Parquet file into a DataFrame."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from costructure.errors import DataError, InputError, listing, suggestion
+from costructure.errors import DataError, InputError, listing
+from costructure.tables import columns, rows
+from costructure.tables.options import Options
+from costructure.tables.sources import Source, file_format, open_source
+from costructure.tables.workbooks import sheets_with_data
 
-_ADVICE = "Save the table as CSV in UTF-8, with commas between cells and names in the first row."
+
+@dataclass(frozen=True)
+class Reading:
+    """A table, and how it was read."""
+
+    frame: pd.DataFrame
+    options: dict[str, Any]  # Keywords of `read_table` that give this frame again.
+    notes: list[str]
+    themes: dict[str, list[str]]
+    units: dict[str, str]
+    sheets: list[str]  # The workbook's data sheets.
 
 
-def read_table(path: str | PathLike[str], id: str | None = None) -> pd.DataFrame:
-    """Read a comma-separated UTF-8 file whose first row names the columns.
+def read_table(
+    path: str | PathLike[str],
+    id: str | None = None,
+    *,
+    sheet: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    thousands: str | None = None,
+    encoding: str | None = None,
+    header: int | None = None,
+    skip: Iterable[int] = (),
+    missing: Iterable[str | float] = (),
+    text: Iterable[str] = (),
+    transpose: bool = False,
+    rows: Mapping[str, Any] | None = None,
+    theme_row: int | str | None = None,
+) -> pd.DataFrame:
+    """Read a CSV, TSV, text, xlsx, xls, ods or Parquet file.
 
-    The column `id` becomes the row labels. They stay as typed, so that `007` and `NA` survive;
-    labels that are all plain whole numbers become integers.
+    What is left open is decided from the file, and `attrs["notes"]` says how.
+
+    Parameters
+    ----------
+    id
+        The column of row labels. They stay as typed, so that `007` and `NA` survive; labels
+        that are all plain whole numbers become integers.
+    sheet, separator, decimal, thousands, encoding
+        The workbook's sheet, and how the text is written.
+    header, skip
+        The row of column names, and rows to leave out, numbered as a spreadsheet shows them.
+    missing
+        More spellings of a missing value, such as -999.
+    text
+        Columns to keep as text.
+    transpose
+        Whether the variables are in rows.
+    rows
+        For each of some columns, the value or values of the rows to keep.
+    theme_row
+        The number or label of a row that names each column's theme.
     """
-    names = column_names(path)
-    if id is None:
-        table = _read_csv(path)
-    elif id in names:
-        table = _read_csv(path, dtype={id: str}).set_index(id)
-        if table.index.hasnans:
-            # pandas took a label such as NA for a gap, and cannot spare one column that.
-            table.index = pd.Index(_read_csv(path, usecols=[id], dtype=str, na_filter=False)[id])
-        if table.index.str.fullmatch(r"0|[1-9][0-9]{0,17}").all():
-            table.index = table.index.astype("int64")
-    else:
-        advice = suggestion(id, names) or f" Its columns are {listing(names)}."
-        raise DataError(f"{path} has no column '{id}' to label the rows with.{advice}")
-    if len(table) == 0:
-        raise DataError(f"{path} has column names but no rows. Add one row for each sample.")
-    return table
+    return read_with_report(**locals()).frame
 
 
-def column_names(path: str | PathLike[str]) -> list[str]:
-    """The names in a file's first row."""
-    # Without a header, pandas neither renames repeated names nor takes the surplus cells of
-    # the second row for row labels, which would shift every column.
-    names = list(_read_csv(path, header=None, nrows=2, dtype=str, na_filter=False).iloc[0])
-    if len(names) == 1 and any(separator in names[0] for separator in ";\t"):
-        raise DataError(f"{path} separates its cells with semicolons or tabs. {_ADVICE}")
-    repeated = [name for name, count in Counter(names).items() if name and count > 1]
-    if repeated:
-        raise DataError(
-            f"{path} has several columns named {listing(repeated)}. Give each its own name."
-        )
-    return names
+def read_with_report(path: str | PathLike[str], id: str | None = None, **given: Any) -> Reading:
+    """Like `read_table`, with every decision and any themes and units that the file names."""
+    with errors_naming(path):
+        options = Options(id, **given)
+        source = open_source(Path(path), options)
+        skip, noted = options.skip, len(options.notes)
+        body = _named_or_filled(source, options.id)
+        body, themes = rows.take_themes(body, source.layout, options)
+        body = rows.samples_only(body, options)
+        if options.transpose:
+            # These rows are columns of the file, which `skip` cannot name.
+            options.skip = skip
+            options.notes[noted:] = [n.replace(" row ", " column ") for n in options.notes[noted:]]
+        if len(body) == 0:
+            raise DataError("there are column names but no rows. Add one row for each sample.")
+        frame = _typed(body, source, options)
+    name = Path(path).name + (f", sheet '{options.sheet}'" if options.sheet else "")
+    frame.attrs = {"source": name, "notes": tuple(options.notes)}
+    units, sheets = source.layout.units, list(source.sheets)
+    return Reading(frame, options.keywords(), options.notes, themes, units, sheets)
+
+
+def data_sheets(path: str | PathLike[str]) -> list[str]:
+    """The sheets of a workbook that hold a table. Other files have none."""
+    with errors_naming(path):
+        return sheets_with_data(Path(path)) if file_format(Path(path)) == "workbook" else []
+
+
+def column_names(path: str | PathLike[str], **given: Any) -> list[str]:
+    """The names of a file's columns. It takes the keywords of `read_table`."""
+    with errors_naming(path):
+        return list(_named_or_filled(open_source(Path(path), Options(**given))).columns)
 
 
 @contextmanager
@@ -61,15 +115,35 @@ def errors_naming(source: object, kind: type[InputError] = DataError) -> Iterato
         raise type(error)(f"{source}: {error}") from error
 
 
-def _read_csv(path: str | PathLike[str], **options: Any) -> pd.DataFrame:
-    try:
-        # Opened here, because pandas would fetch a path that looks like a URL.
-        with open(path, "rb") as file:
-            return pd.read_csv(file, low_memory=False, **options)
-    except pd.errors.EmptyDataError as error:
-        raise DataError(f"{path} is empty. {_ADVICE}") from error
-    except UnicodeDecodeError as error:
-        raise DataError(f"{path} is not UTF-8 text. {_ADVICE}") from error
-    except pd.errors.ParserError as error:
-        cause = str(error).rpartition("C error: ")[2].strip()
-        raise DataError(f"{path} is not a regular table ({cause}). {_ADVICE}") from error
+def _named_or_filled(source: Source, id: str | None = None) -> pd.DataFrame:
+    body = source.body
+    unnamed = source.layout.unnamed.intersection(body.columns) - {id}
+    empty = [name for name in unnamed if (columns.texts(body[name]) == "").all()]
+    return body.drop(columns=empty) if empty else body
+
+
+def _typed(body: pd.DataFrame, source: Source, options: Options) -> pd.DataFrame:
+    notation, as_typed = source.notation, {options.id, *options.text}
+    body = rows.filtered(body, options, options.decimal or notation.likeliest)
+    raw, units = dict(body.items()), {}
+    for name, column in raw.items():
+        if name not in as_typed and not columns.is_numeric(column) and not columns.is_words(column):
+            raw[name], unit = columns.without_unit(column)
+            if unit:
+                units[name] = unit
+            notation.see(name, raw[name].unique())
+    if units:
+        source.layout.units.update(units)
+        options.notes.append(f"The unit is taken off the cells of {listing(list(units))}.")
+    decimal = notation.settle(options)
+    index = None if options.id is None else columns.labels(raw.pop(options.id))
+    typed = {
+        name: columns.text_column(column, options.missing).array
+        if name in as_typed
+        else columns.typed_column(column, decimal, options.missing)
+        for name, column in raw.items()
+    }
+    frame = pd.DataFrame(typed, index=pd.RangeIndex(len(body)), copy=False)
+    if index is not None:
+        frame.index = index.rename(options.id)
+    return frame

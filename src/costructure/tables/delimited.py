@@ -1,0 +1,216 @@
+"""Text files: `find_dialect` looks at the start, and `read_body` reads the rest."""
+
+import csv
+import warnings
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from charset_normalizer import from_bytes
+
+from costructure.errors import DataError
+from costructure.tables.cells import NUMBER
+from costructure.tables.layout import Layout, Rows, first_rows
+from costructure.tables.limits import MOST_LINE_LENGTH
+from costructure.tables.notation import kind_of
+from costructure.tables.options import Options
+
+_BLOCK, _SAMPLE = 1 << 18, 1 << 16
+_NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", " ": "spaces"}
+_NOT_TEXT = "it is not text in UTF-8, UTF-16 or cp1252. Save it as CSV in UTF-8, or give encoding=."
+
+
+def find_dialect(path: Path, options: Options) -> Rows:
+    """Set the encoding and the separator in `options`, and return the file's first rows."""
+    options.encoding = options.encoding or _encoding(path)
+    with _lines(path, options) as lines:
+        sample = _first_lines(lines)
+    if "".join(sample).count("\0") > sum(map(len, sample)) / 4:
+        raise DataError(_NOT_TEXT)
+    hint = sample[0].strip('"\r\n') if sample else ""
+    if hint.lower().startswith("sep=") and len(hint) > 4 and hint[4].isascii():
+        options.separator = options.separator or hint[4]
+        options.skip = sorted({1, *options.skip})
+    options.separator = options.separator or _separator(sample)
+    if options.encoding != "utf-8":
+        options.notes.append(f"The text is read as {options.encoding}.")
+    if options.separator in _NAMES:
+        options.notes.append(f"Cells are separated by {_NAMES[options.separator]}.")
+    with _lines(path, options) as lines:
+        return first_rows(_records(lines, options.separator), options)
+
+
+def read_body(
+    path: Path, options: Options, layout: Layout, decimal: str, as_text: Collection[str]
+) -> pd.DataFrame:
+    """The rows under the header, by row number. A column is numbers, or else text as typed."""
+    width = max(at for at, name in enumerate(layout.names, 1) if name not in layout.unnamed)
+    if not _is_regular(path, options, layout.header, width):
+        _check_rows(path, options, layout.header, width)
+    names = layout.names[:width]
+    skipped = [*range(1, layout.header), *options.skip]
+
+    def read(columns: Iterable[int], **how: Any) -> pd.DataFrame:
+        # Opened here, because pandas would fetch a path that looks like a URL.
+        with open(path, "rb") as file, _reading_text(options), warnings.catch_warnings():
+            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+            return pd.read_csv(
+                file,
+                sep=r"\s+" if options.separator == " " else options.separator,
+                encoding=options.encoding,
+                skiprows={number - 1 for number in skipped} or None,
+                usecols=list(columns),
+                index_col=False,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+                keep_default_na=False,
+                **how,
+            )
+
+    texts = {at: str for at, name in enumerate(names) if name in as_text}
+    gaps = {at: ["", "NA"] for at in range(width) if at not in texts}
+    body = read(range(width), decimal=decimal, dtype=texts, na_values=gaps)
+    body.columns = names
+    # A late word among numbers leaves a column half converted, so it is read again.
+    kinds = [dtype.kind for dtype in body.dtypes]
+    if again := [at for at, n in enumerate(names) if kinds[at] not in "if" and n not in as_text]:
+        typed = read(again, dtype=str, na_filter=False)
+        for position, at in enumerate(again):
+            body.isetitem(at, typed.iloc[:, position])
+    numbers = pd.RangeIndex(layout.header + 1, layout.header + 1 + len(body) + len(options.skip))
+    body.index = numbers.difference(np.array(options.skip, dtype=int))[: len(body)]
+    return body
+
+
+def read_grid(path: Path, options: Options, header: int) -> list[list[str]]:
+    """Every cell as text, in rows as wide as the header."""
+    with _lines(path, options) as lines:
+        rows = list(_records(lines, options.separator))
+    width = max(at for at, cell in enumerate(rows[header - 1], 1) if cell.strip())
+    _check_rows(path, options, header, width)
+    return [(row + [""] * width)[:width] for row in rows]
+
+
+def _encoding(path: Path) -> str:
+    with open(path, "rb") as file:
+        sample = file.read(_SAMPLE)
+        if b"\0" not in sample[:100]:
+            # Only lines with accents tell encodings apart, and the first may come late.
+            file.seek(0)
+            sample = b""
+            while len(sample) < _SAMPLE and (block := file.read(_BLOCK) + file.readline(_BLOCK)):
+                if not block.isascii():
+                    sample += b"".join(s for s in block.splitlines(True) if not s.isascii())
+    found = from_bytes(
+        sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False
+    ).best()
+    if found is None:
+        raise DataError(_NOT_TEXT)
+    return found.encoding.replace("_", "-")
+
+
+@contextmanager
+def _reading_text(options: Options) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError as error:
+        raise DataError(
+            f"some of it is not {options.encoding} text. Save it as CSV in UTF-8, "
+            "or give the right encoding=."
+        ) from error
+    except (csv.Error, pd.errors.ParserError) as error:
+        raise DataError(
+            f"it is not a regular table ({str(error).rpartition('C error: ')[2].strip()}). "
+            "Look for a quotation mark that is never closed."
+        ) from error
+
+
+@contextmanager
+def _lines(path: Path, options: Options) -> Iterator[Iterator[str]]:
+    def bounded(file: Any) -> Iterator[str]:
+        while line := file.readline(MOST_LINE_LENGTH):
+            if len(line) == MOST_LINE_LENGTH:
+                raise DataError(
+                    f"a line reaches the limit of {MOST_LINE_LENGTH:,} characters. "
+                    "Save the table with one row on each line."
+                )
+            yield line.removeprefix("\ufeff")
+
+    with open(path, encoding=options.encoding, newline="") as file, _reading_text(options):
+        yield bounded(file)
+
+
+def _records(lines: Iterable[str], separator: str | None) -> Any:
+    return csv.reader(lines, delimiter=separator or ",", skipinitialspace=True)
+
+
+def _first_lines(lines: Iterator[str]) -> list[str]:
+    # The start of a long line shows its separator as well as the whole would.
+    return [line[:2000] for line in islice(filter(str.strip, lines), 300)]
+
+
+def _separator(lines: list[str]) -> str:
+    """Commas come last, because decimal commas also split every row."""
+    lines = [line for line in lines if not line.startswith("#")] or lines
+    # Each line is split alone, so that a cut or unclosed quotation spoils no other.
+    split = {mark: [next(_records([line], mark)) for line in lines] for mark in "\t;|, "}
+    widths = {mark: [len(row) for row in rows] for mark, rows in split.items()}
+    commas = widths[","]
+    for mark in "\t;|":
+        hits = [at for at, width in enumerate(widths[mark]) if width > 1]
+        if not hits or 2 * len(hits) <= len(lines) - hits[0]:
+            continue
+        # In a file with commas, a column of lists has the mark in its cells but not in its name.
+        first = hits[0]
+        if not (first and commas[first - 1] == commas[first] > 1):
+            return mark
+    if lines and commas[0] == 1 and len({len([*filter(None, row)]) for row in split[" "]}) <= 2:
+        last = [kind_of(cell) == NUMBER for cell in split[" "][-1] if cell]
+        if len(last) == len([*filter(None, split[" "][0])]) > 1 and 2 * sum(last) >= len(last):
+            return " "
+    return ","
+
+
+def _is_regular(path: Path, options: Options, header: int, width: int) -> bool:
+    """Whether every line has just the header's cells. Much quicker than splitting them."""
+    mark = str(options.separator).encode()
+    others = bytes(set(range(256)) - set(mark + b'"\n'))
+    line = mark * (width - 1) + b"\n"
+    if options.encoding not in ("utf-8", "cp1252") or mark == b" ":
+        return False
+    with open(path, "rb") as file:
+        for _ in range(header - 1):
+            file.readline(MOST_LINE_LENGTH)
+        while block := file.read(_BLOCK) + file.readline(MOST_LINE_LENGTH):
+            marks = (block.rstrip(b"\r\n") + b"\n").translate(None, others).replace(b'""', b"")
+            if marks != line * (len(marks) // len(line)):
+                return False
+    return True
+
+
+def _check_rows(path: Path, options: Options, header: int, width: int) -> None:
+    """Refuse a row whose cells may have slipped into other columns."""
+    skipped, mark, after_gap = set(options.skip), str(options.separator), False
+    with _lines(path, options) as lines:
+        records, line = _records(lines, mark), 0
+        for number, row in enumerate(records, 1):
+            spans_lines, line = records.line_num > line + 1, records.line_num
+            if number <= header or number in skipped:
+                continue
+            if spans_lines and any("\n" in cell and cell.count(mark) >= width for cell in row):
+                raise DataError(f"row {number} opens a quotation mark and does not close it.")
+            if not any(map(str.strip, row)):
+                after_gap = True
+                continue
+            is_note = len(row) == 1 and after_gap or row[0].startswith("#")
+            after_gap = after_gap and is_note
+            if len(row) < width and not is_note or any(map(str.strip, row[width:])):
+                raise DataError(
+                    f"row {number} has {len(row)} cells, but row {header} names {width} "
+                    f"columns. Give every column a name and every row a cell for each, quote "
+                    f"any cell that holds {mark!r}, or give skip=[{number}]."
+                )
