@@ -11,8 +11,9 @@ from .compression import principal_axes
 from .jit import allocating, compiled, kernel
 from .layout import ROUNDING
 
-ROUNDS = 3
 MOST_FACTORS = 12
+# Factors come in a few at a time. All at once, the later ones would fit the gaps' own errors.
+FACTORS_BY_ROUND = (1, 3, 6, MOST_FACTORS)
 ROWS_PER_FACTOR = 3
 LEAST_NOISE = 1e-3
 
@@ -94,7 +95,7 @@ def expect(values: Floats, factors: Floats, noise: float, filled: Floats) -> Non
 
 
 @allocating
-def factors_of(filled: Floats, shares: Floats, columns: int) -> tuple[Floats, float]:
+def factors_of(filled: Floats, shares: Floats, columns: int, most: int) -> tuple[Floats, float]:
     """W and the noise. The variance that filling took away counts as noise."""
     n, p = filled.shape
     rooted = np.empty((n, p))
@@ -103,7 +104,7 @@ def factors_of(filled: Floats, shares: Floats, columns: int) -> tuple[Floats, fl
         for j in range(p):
             rooted[i, j] = root * filled[i, j]
     sigma, axes = principal_axes(rooted @ rooted.T if p > n else rooted.T @ rooted)
-    lengths = np.zeros(MOST_FACTORS)
+    lengths = np.zeros(most)
     noise = shrink(sigma, float(columns), columns, n, lengths)
     rank = np.count_nonzero(lengths)
     scaled = np.zeros((len(axes), rank))
@@ -114,8 +115,8 @@ def factors_of(filled: Floats, shares: Floats, columns: int) -> tuple[Floats, fl
 
 
 @kernel
-def fill_training(values: Floats, shares: Floats, rounds: int) -> None:
-    """Fill a theme's training rows in place: with means, then `rounds` times from their factors."""
+def fill_training(values: Floats, shares: Floats, low_rank: bool) -> None:
+    """Fill a theme's training rows in place: with means, and then from their own factors."""
     n, p = values.shape
     mean, deviation, filled, varying = np.zeros(p), np.zeros(p), np.zeros((n, p)), 0
     for j in range(p):
@@ -131,9 +132,10 @@ def fill_training(values: Floats, shares: Floats, rounds: int) -> None:
             for i in range(n):
                 if not np.isnan(values[i, j]):
                     filled[i, j] = (values[i, j] - mean[j]) / deviation[j]
-    for _ in range(rounds if varying > 1 else 0):
-        factors, noise = factors_of(filled, shares, varying)
-        expect(values, factors, noise, filled)
+    for most in FACTORS_BY_ROUND:
+        if low_rank and varying > 1:
+            factors, noise = factors_of(filled, shares, varying, most)
+            expect(values, factors, noise, filled)
     for i in range(n):
         for j in range(p):
             if np.isnan(values[i, j]):

@@ -69,9 +69,9 @@ def encode(
             found = [place for name, place in zip(columns, found, strict=True) if name not in odd]
             for name, start in _starts(schema, theme):
                 if name in odd:
-                    values = _read(table.column(name, theme), schema, start, censored, unseen)
-                    parts.append(_whole(values, start))
-                    is_plain[start : start + values.shape[1]] = False
+                    coded = _read(table.column(name, theme), schema, start, censored, unseen)
+                    parts.append(_whole(coded, start))
+                    is_plain[start : start + coded.shape[1]] = False
         plain += found
 
     pieces, positions = np.array(plain, dtype=np.int64).reshape(-1, 2).T

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints, Rows
 from ..core.compression import Compressed, compress, compress_moments
-from ..core.filling import ROUNDS, factor_lengths, fill_training
+from ..core.filling import factor_lengths, fill_training
 from ..core.fitting import System, Training
 from ..core.moments import Moments
 from ..core.regression import Gaps
@@ -35,7 +35,7 @@ class Learnt(NamedTuple):
                 r = schema.structure.order.index(theme)
                 sigma = data.sigma[data.own(r)]
                 varying = int(np.count_nonzero(data.scale[schema.spans[theme]]))
-                lengths, noise = factor_lengths(sigma, sigma @ sigma, varying, data.rows)
+                lengths, noise = factor_lengths(sigma, float(sigma @ sigma), varying, data.rows)
                 loadings = data.to_columns(r, np.eye(len(sigma), len(lengths)) * lengths)
                 factors[theme] = Factors(loadings, noise)
         return Preparation(
@@ -102,7 +102,7 @@ def _compress_with_gaps(
     missing = np.isnan(values[:, schema.responses])
     for theme in dataset.gappy_themes:
         own = np.ascontiguousarray(values[:, schema.spans[theme]])
-        fill_training(own, shares, ROUNDS if schema.recipe.fill[theme] == "low-rank" else 0)
+        fill_training(own, shares, schema.recipe.fill[theme] == "low-rank")
         values[:, schema.spans[theme]] = own
     data = compress(values, np.arange(len(values)), weights, schema.layout)
     rows = np.flatnonzero(missing.any(axis=1))

@@ -9,11 +9,15 @@ import pandas as pd
 
 from ..arrays import Floats, Ints
 from ..base import BaseTHEME, Request
+from ..core.fitting import Candidates
 from ..errors import ModelError
+from ..fitted.assembly import solution_of
+from ..fitted.remarks import lacking_themes
 from ..preprocessing.dataset import Dataset
 from ..resampling.folds import Folds
 from ..resampling.scoring import Errors, Yardstick, errors_of
 from ..resampling.splits import Splits, group_codes, make_splits
+from ..resampling.workers import run
 from ..settings import candidate_of, seed_of
 from ..text import Summary, bullets, summary_of, table_text
 
@@ -138,7 +142,23 @@ def cross_validate(
     candidate = candidate_of(dataset.schema.structure, request.origin.settings)
     splits = splits_of(request, cv, groups, random_state)
     folds = Folds(request.setup, splits, n_jobs)
-    predicted = np.concatenate(folds.predictions(candidate))
+    if lacking_themes(dataset, dataset.schema.structure.intermediates):
+        predicted = np.concatenate(_through_chains(folds, candidate))
+    else:
+        predicted = np.concatenate(folds.predictions(candidate))
     folds.tally.warn()
     rows = np.concatenate(splits.tests)
     return Validation(dataset, rows, predicted, splits.description, folds.notices)
+
+
+def _through_chains(folds: Folds, candidate: Candidates) -> list[Floats]:
+    """The slower way, for rows whose intermediate themes must be predicted."""
+
+    def predict(folds: Folds, number: int) -> Floats:
+        learnt = folds.learn(number)
+        fits = learnt.training.fit(candidate)
+        folds.tally.add(fits.converged)
+        predictor = solution_of(learnt, fits).predictor
+        return predictor.predict(folds.setup.dataset, folds.splits.tests[number])
+
+    return run(predict, folds, range(len(folds.splits)), n_jobs=folds.n_jobs, label="Validating")
