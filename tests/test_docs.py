@@ -1,4 +1,4 @@
-"""The examples in the README and on the command-line page run as they are printed."""
+"""The examples in the README and on the model-file page run as they are printed."""
 
 import re
 from pathlib import Path
@@ -16,7 +16,7 @@ def first_block(page, language):
     return re.search(f"```{language}\n(.*?)```", text, re.DOTALL)[1]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/command-line.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/model-file.md"])
 def test_the_model_file_fits(page, tmp_path):
     simulated_study().data.to_csv(tmp_path / "study.csv")
     (tmp_path / "model.toml").write_text(first_block(page, "toml"), encoding="utf-8")

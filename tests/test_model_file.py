@@ -1,9 +1,16 @@
+import inspect
 import re
+import tomllib
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from costructure.cli import Reading
 from costructure.errors import ModelError
-from costructure.model_file import read_model_file
+from costructure.model_file import ModelFile, ReadOptions, read_model_file
+from costructure.model_text import model_text
+from costructure.tables import read_table
 
 VALID = """data = "study.csv"
 [equations]
@@ -41,10 +48,18 @@ def test_reads_settings_by_theme_after_a_byte_order_mark(tmp_path):
         (VALID + 'id = "sample"', "It belongs at the top of the file"),
         (VALID + 'paper = "porosity"', "'paper' under [themes] is not a list"),
         (VALID + "paper = [400, 402]", "'paper' under [themes] is not a list of names in quotes"),
-        (VALID.replace('data = "study.csv"', ""), "'data' is missing"),
-        (VALID + "[settings]\nn_components = 1.5", "'n_components' must be a whole number"),
-        (VALID + "[settings]\nridge = true", "'ridge' must be a number"),
-        (VALID + '[settings]\ncv = "all"', "'cv' must be a number of folds"),
+        (VALID + 'nir = { dta = "n.csv" }', "'dta' under [themes.nir]. Did you mean 'data'?"),
+        (VALID + "nir = { sheet = 2 }", "'sheet' under [themes.nir] must be a sheet's name"),
+        (VALID + "nir = { read = { skip = 2 } }", "'skip' under [themes.nir.read] must be a list"),
+        ('decimal = ","\n' + VALID, "It belongs under [read]."),
+        ('rows = "sample"\n' + VALID, "'rows' must be a table"),
+        (VALID + '[settings]\ntest = [{ shet = "a" }]', "[settings.test]. Did you mean 'sheet'?"),
+        (
+            VALID + "[settings]\nn_components = 1.5",
+            "'n_components' under [settings] must be a whole number",
+        ),
+        (VALID + "[settings]\nridge = true", "'ridge' under [settings] must be a number"),
+        (VALID + '[settings]\ncv = "all"', "'cv' under [settings] must be a number of folds"),
         ("settings = 1\n" + VALID, "'settings' must be a table"),
         ("id,a,b\n1,2,3\n", "line 1"),
     ],
@@ -57,3 +72,30 @@ def test_a_mistake_is_explained(tmp_path, text, message):
 def test_another_encoding_is_refused(tmp_path):
     with pytest.raises(ModelError, match="not UTF-8"):
         read(tmp_path, VALID, encoding="utf-16")
+
+
+def test_every_option_of_the_reader_has_a_key_and_a_flag():
+    options = set(inspect.signature(read_table).parameters) - {"path"}
+    assert options == {*ReadOptions.model_fields, "id", "sheet", "rows"}
+    assert options == set(inspect.signature(Reading).parameters)
+
+
+NAMES = st.text(min_size=1, max_size=30)
+LISTS = st.lists(NAMES, max_size=12)
+ROWS = st.dictionaries(NAMES, NAMES | st.integers() | st.booleans() | LISTS, max_size=2)
+APART = st.fixed_dictionaries({}, optional={"data": NAMES, "rows": ROWS, "columns": LISTS})
+
+
+@given(NAMES, ROWS, st.dictionaries(NAMES, LISTS | APART, max_size=3), st.floats(allow_nan=False))
+def test_a_written_model_file_reads_back_equal(name, rows, themes, number):
+    settings = {"strength": {name: number}, "preprocess": {"cap": False, name: {"cap": number}}}
+    described = ModelFile(
+        data=name,
+        rows=rows,
+        read={"separator": "\t", "skip": [2]},
+        themes=themes,
+        equations={name: list(themes)},
+        settings=settings | {"test": [name, {"sheet": name}]},
+    )
+    text = model_text(described, [name], {name + "2": [name]})
+    assert ModelFile.model_validate(tomllib.loads(text)) == described

@@ -9,15 +9,17 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from cyclopts import App, CycloptsError
+from cyclopts import App, CycloptsError, Parameter
 
 from costructure import __version__
 from costructure.errors import Cancelled, InputError
 
 if TYPE_CHECKING:
+    from costructure.model_file import Source
     from costructure.study import Analysis
 
 app = App(
@@ -27,6 +29,104 @@ app = App(
     result_action="return_value",
     suppress_keyboard_interrupt=False,
 )
+
+
+@Parameter(name="*", group="Reading", negative=())
+@dataclass(frozen=True)
+class Reading:
+    """How to read data files. What is left out is detected.
+
+    Parameters
+    ----------
+    id
+        The column of row labels.
+    sheet
+        A sheet to read. Repeat it to join several.
+    rows
+        COLUMN=VALUE keeps only such rows. May be repeated.
+    separator
+        The character between cells, or "tab".
+    decimal
+        The decimal mark.
+    thousands
+        The mark between thousands.
+    encoding
+        The encoding of a text file, such as cp1252.
+    header
+        The number of the row of column names, from 1.
+    skip
+        The number of a row to leave out. May be repeated.
+    missing
+        A further mark of a missing cell. May be repeated.
+    text
+        A column to keep as typed. May be repeated.
+    transpose
+        The variables are in rows.
+    theme_row
+        The number or label of the row that names each column's theme.
+    """
+
+    id: str | None = None
+    sheet: list[str] | None = None
+    rows: list[str] | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    thousands: str | None = None
+    encoding: str | None = None
+    header: int | None = None
+    skip: list[int] | None = None
+    missing: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)] = None
+    text: list[str] | None = None
+    transpose: bool | None = None
+    theme_row: int | str | None = None
+
+    def sources(self, files: Sequence[Path]) -> list["Source"]:
+        from costructure.model_file import ReadOptions, Source
+
+        options = asdict(self)
+        id, sheets, conditions = (options.pop(key) for key in ("id", "sheet", "rows"))
+        rows: dict = {}
+        for condition in conditions or ():
+            column, equals, value = condition.partition("=")
+            if not equals:
+                raise InputError(f"--rows takes COLUMN=VALUE, such as type=sample, not '{column}'.")
+            rows.setdefault(column.strip(), []).append(value.strip())
+        return [
+            Source(
+                data=str(file), sheet=sheet, id=id, rows=rows or None, read=ReadOptions(**options)
+            )
+            for file in files
+            for sheet in sheets or [None]
+        ]
+
+
+_DETECTED = Reading()
+
+
+@app.command
+def init(
+    data: list[Path], /, *, out: Path = Path("model.toml"), reading: Reading = _DETECTED
+) -> None:
+    """Draft a commented model file from data files.
+
+    Parameters
+    ----------
+    data
+        One table, or a file for each theme.
+    out
+        The model file to write. It must not exist yet.
+    """
+    from costructure.drafting import draft_model
+
+    if os.path.lexists(out):
+        raise InputError(f"{out} already exists, and is kept. Give --out another name.")
+    draft = draft_model(reading.sources(data), out.parent)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with out.open("x", encoding="utf-8") as file:
+        file.write(draft.text())
+    print(
+        *draft.remarks, f"Wrote {out}. Check its themes, set its equations, then run fit.", sep="\n"
+    )
 
 
 @app.command
@@ -48,7 +148,15 @@ def fit(model_file: Path, /, *, out: Path = Path("results")) -> None:
 
 
 @app.command
-def predict(model: Path, data: Path, /, *, out: Path | None = None) -> None:
+def predict(
+    model: Path,
+    data: list[Path],
+    /,
+    *,
+    out: Path | None = None,
+    unmatched: Literal["refuse", "keep", "drop"] = "refuse",
+    reading: Reading = _DETECTED,
+) -> None:
     """Predict every dependent column for new rows.
 
     Parameters
@@ -56,20 +164,26 @@ def predict(model: Path, data: Path, /, *, out: Path | None = None) -> None:
     model
         A saved model, such as results/model.costructure.
     data
-        A CSV file with the predictor columns.
+        A table with the predictor columns, or several to join on the id.
     out
         The CSV file to write, in place of standard output.
+    unmatched
+        What to do with an id that only some tables have. A kept row lacks those themes.
     """
     from costructure.files import replace_file
     from costructure.fitted import read_model
-    from costructure.tables import column_names, csv_bytes, errors_naming, read_table
+    from costructure.new_rows import expected_by, read_new_rows
+    from costructure.sources import errors_naming_tables
+    from costructure.tables import csv_bytes
 
-    if out is not None and out.exists() and (out.samefile(model) or out.samefile(data)):
+    if out is not None and out.exists() and any(map(out.samefile, [model, *data])):
         raise InputError(f"{out} is an input of this command. Give --out another name.")
     fitted = read_model(model)
-    rows = read_table(data, id=fitted.id if fitted.id in column_names(data) else None)
-    with errors_naming(data):
+    rows, notes = read_new_rows(reading.sources(data), Path(), expected_by(fitted), unmatched)
+    with errors_naming_tables([rows]):
         content = csv_bytes(fitted.predict(rows))
+    for note in notes:
+        print(f"Note: {note}", file=sys.stderr)
     if out is None:
         # By line: an unbuffered stream may take only part of one large write, without an error.
         sys.stdout.buffer.writelines(io.BytesIO(content))

@@ -6,7 +6,7 @@ and the command line refuse the same things in the same words.
 
 import tomllib
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
@@ -18,6 +18,55 @@ class _Section(BaseModel):
     """Each field's description ends the sentence "... must be" in error messages."""
 
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+
+
+Value = str | int | float | bool
+Unmatched = Literal["refuse", "keep", "drop"]
+
+_FILE = 'a file name in quotes, such as "study.csv"'
+_COLUMN = "a column name in quotes"
+_COLUMNS = 'a list of column names in quotes, such as ["batch"]'
+_SHEET = "a sheet's name in quotes"
+_ROWS = 'a table of the values to keep, such as { type = "sample", year = [2020, 2021] }'
+
+
+class ReadOptions(_Section):
+    """The `[read]` table: keywords of `read_table`. None leaves a decision to the reader."""
+
+    separator: str | None = Field(default=None, description='a character in quotes, such as ";"')
+    decimal: str | None = Field(default=None, description='"." or ","')
+    thousands: str | None = Field(default=None, description='a character in quotes, such as ","')
+    encoding: str | None = Field(default=None, description='a name in quotes, such as "cp1252"')
+    header: int | None = Field(default=None, description="the number of the row of column names")
+    skip: list[int] | None = Field(
+        default=None, description="a list of row numbers, such as [3, 4]"
+    )
+    missing: list[str | int | float] | None = Field(
+        default=None, description='a list of what marks a missing cell, such as ["?", -999]'
+    )
+    text: list[str] | None = Field(default=None, description=_COLUMNS)
+    transpose: bool | None = Field(default=None, description="true or false")
+    theme_row: int | str | None = Field(
+        default=None, description="a row's number, or its label in quotes"
+    )
+
+
+class Source(_Section):
+    """Where a table is. The top of the model file gives the default `data`, `id` and `read`."""
+
+    data: str | None = Field(default=None, min_length=1, description=_FILE)
+    sheet: str | None = Field(default=None, description=_SHEET)
+    id: str | None = Field(default=None, description=_COLUMN)
+    rows: dict[str, Value | list[Value]] | None = Field(default=None, description=_ROWS)
+    read: ReadOptions = Field(
+        default=ReadOptions(), description='a table of options for reading, such as decimal = ","'
+    )
+
+
+class ThemeSource(Source):
+    """A theme in a file or sheet of its own."""
+
+    columns: list[str] | None = Field(default=None, description=_COLUMNS)
 
 
 class Settings(_Section):
@@ -38,6 +87,9 @@ class Settings(_Section):
     )
     ridge: float | None = Field(default=None, description="a number")
     shrinkage: float | None = Field(default=None, description="a number")
+    preprocess: dict[str, Any] | None = Field(
+        default=None, description='a table, such as { transform = "log", scale = "pareto" }'
+    )
     solver: str | None = Field(default=None, description='a name in quotes, such as "newton"')
     n_starts: int | None = Field(default=None, description="a whole number")
     max_sweeps: int | None = Field(default=None, description="a whole number")
@@ -45,19 +97,29 @@ class Settings(_Section):
     random_state: int | None = Field(default=None, description="a whole number")
     by: str | None = Field(default=None, description='a name in quotes, such as "prediction"')
     cv: int | Literal["loo"] | None = Field(default=None, description='a number of folds, or "loo"')
-    test: str | None = Field(default=None, description='a file name in quotes, such as "test.csv"')
+    test: str | Source | list[str | Source] | None = Field(
+        default=None,
+        description='a file name in quotes, a table such as { sheet = "test" }, or a list of these',
+    )
     n_jobs: int | None = Field(default=None, description="a whole number")
 
+    @property
+    def factors(self) -> list[str]:
+        """The columns that are declared to be factors."""
+        given = (self.preprocess or {}).get("factors", [])
+        return [str(name) for name in (given if isinstance(given, list) else [given])]
 
-class ModelFile(_Section):
-    """A whole model file. `data` and `settings.test` are relative to its folder."""
 
-    data: str = Field(min_length=1, description='a file name in quotes, such as "study.csv"')
-    id: str | None = Field(default=None, description="a column name in quotes")
-    groups: str | None = Field(default=None, description="a column name in quotes")
-    weights: str | None = Field(default=None, description="a column name in quotes")
-    themes: dict[str, list[str]] = Field(
-        description='a list of columns for each theme under [themes], such as blend = ["a", "b"]'
+class ModelFile(Source):
+    """A whole model file. The names of files are relative to its folder."""
+
+    groups: str | None = Field(default=None, description=_COLUMN)
+    weights: str | None = Field(default=None, description=_COLUMN)
+    unmatched: Unmatched = Field(default="refuse", description='"refuse", "keep" or "drop"')
+    themes: dict[str, list[str] | ThemeSource] = Field(
+        default={},
+        description='a list of columns for each theme under [themes], such as blend = ["a", "b*"], '
+        'or its own file, such as blend = { data = "blend.csv" }',
     )
     equations: dict[str, list[str]] = Field(
         description="a list of predictor themes for each dependent theme under [equations], "
@@ -78,42 +140,71 @@ def read_model_file(path: Path) -> ModelFile:
     except tomllib.TOMLDecodeError as error:
         raise ModelError(
             f"{path} is not a TOML model file: {error}. Its lines look like "
-            'data = "study.csv"; a name with spaces or accents needs quotes.'
+            'data = "study.csv"; a name with spaces or accents needs straight quotes, '
+            "and a path has / between its folders."
         ) from error
     try:
         return ModelFile.model_validate(content)
     except ValidationError as error:
         # A misspelt key also makes the right one missing; the misspelling is the cause.
-        first = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        # Of the forms that a value may take, the one that matched deepest was meant.
+        first = min(
+            error.errors(),
+            key=lambda fault: (fault["type"] != "extra_forbidden", -len(fault["loc"])),
+        )
         raise ModelError(f"{path}: {_explain(first)}") from error
 
 
 def _explain(fault: ErrorDetails) -> str:
-    location = [str(part) for part in fault["loc"]]
-    in_settings = location[0] == "settings" and len(location) > 1
-    fields = Settings.model_fields if in_settings else ModelFile.model_fields
-    key = location[1] if in_settings else location[0]
+    section, heading, (key, *inside) = _innermost([str(part) for part in fault["loc"]])
+    fields = section.model_fields
+    where = f" under [{'.'.join(heading)}]" if heading else ""
     if fault["type"] == "extra_forbidden":
         advice = (
             _right_place(key)
             or suggestion(key, fields)
             or f" The keys are {listing(list(fields), most=len(fields))}."
         )
-        return f"unknown key '{key}'{' under [settings]' if in_settings else ''}.{advice}"
+        return f"unknown key '{key}'{where}.{advice}"
     expected = fields[key].description
     if fault["type"] == "missing":
         return f"'{key}' is missing. It must be {expected}."
-    if key in ("themes", "equations") and len(location) > 1:
-        entry = location[1]
-        advice = _right_place(entry) or f" There must be {expected}."
-        return f"'{entry}' under [{key}] is not a list of names in quotes.{advice}"
-    return f"'{key}' must be {expected}."
+    if key in ("themes", "equations") and inside:
+        advice = _right_place(inside[0]) or f" There must be {expected}."
+        return f"'{inside[0]}' under [{key}] is not a list of names in quotes.{advice}"
+    return f"'{key}'{where} must be {expected}."
+
+
+def _innermost(location: list[str]) -> tuple[type[_Section], list[str], list[str]]:
+    """The table that holds a fault, its heading, and the fault's location within it."""
+    section: type[_Section]
+    match location:
+        case ["themes", theme, "ThemeSource", *rest] if rest:
+            section, heading = ThemeSource, ["themes", theme]
+        case ["settings", "test", "Source", *rest] | [
+            "settings",
+            "test",
+            _,
+            _,
+            "Source",
+            *rest,
+        ] if rest:
+            section, heading = Source, ["settings", "test"]
+        case ["settings", *rest] if rest:
+            return Settings, ["settings"], rest
+        case _:
+            section, heading, rest = ModelFile, [], location
+    if rest[0] == "read" and rest[1:]:
+        return ReadOptions, [*heading, "read"], rest[1:]
+    return section, heading, rest
 
 
 def _right_place(key: str) -> str:
     """Where a known key belongs. TOML files a key under whichever heading came last."""
     if key in Settings.model_fields:
         return " It belongs under [settings]."
+    if key in ReadOptions.model_fields:
+        return " It belongs under [read]."
     if key in ModelFile.model_fields:
         return " It belongs at the top of the file, before any heading."
     return ""

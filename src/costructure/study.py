@@ -11,9 +11,13 @@ import pandas as pd
 from costructure.errors import ModelError, RankWarning
 from costructure.estimator import THEME
 from costructure.examples import Example
-from costructure.model_file import Settings, read_model_file
+from costructure.model_file import ModelFile, Settings, Source, read_model_file
+from costructure.new_rows import Expected, read_new_rows
+from costructure.preprocessing.columns import levels_in
 from costructure.selection import BackwardSelection, Validation, backward_selection, cross_validate
-from costructure.tables import errors_naming, read_table
+from costructure.sources import assemble, errors_naming_tables, spelt_as, with_defaults
+from costructure.tables import errors_naming
+from costructure.text import bullets, summary_of
 
 STARTING_COMPONENTS = 3
 _RESAMPLING_SETTINGS = ("by", "cv", "n_jobs", "random_state")
@@ -31,6 +35,7 @@ class Study:
     groups: str | None = None
     weights: str | None = None
     test: pd.DataFrame | None = None
+    notes: list[str] = field(default_factory=list)  # On how the tables were read.
 
 
 @dataclass(frozen=True)
@@ -46,27 +51,85 @@ class Analysis:
         description = textwrap.fill(
             self.study.description, 88, break_long_words=False, break_on_hyphens=False
         )
-        return "\n\n".join([description, self.assessment.summary(), self.model.summary()])
+        reading = bullets("Reading", self.study.notes)
+        return summary_of(description, reading, self.assessment.summary(), self.model.summary())
 
 
 def analyse_file(path: Path) -> Analysis:
     """Run the analysis that a model file describes."""
     described = read_model_file(path)
-    settings = described.settings
-    files = [path.parent / name for name in (described.data, settings.test) if name is not None]
-    data, *test = (read_table(file, id=described.id) for file in files)
-    study = Study(
-        description=f"Analysis of {described.data}, as described in {path.name}.",
+    with errors_naming(path, ModelError):
+        study = study_of(described, path)
+        with errors_naming_tables([study.data] if study.test is None else [study.data, study.test]):
+            return analyse(study)
+
+
+def study_of(described: ModelFile, path: Path) -> Study:
+    """Read the tables of a model file that lies at `path`."""
+    if not described.equations:
+        raise ModelError(
+            "There are no equations yet. Under [equations], give each dependent theme the themes "
+            'that explain it, such as taste = ["odour", "colour"], with no # before it.'
+        )
+    assembled = assemble(described, path.parent)
+    data = assembled.data
+    names = [*data.columns, *filter(None, data.index.names)]
+    groups, weights = (
+        name and spelt_as([name], names)[0] for name in (described.groups, described.weights)
+    )
+    settings = _with_factors_spelt(described.settings, names)
+    test, test_notes = None, list[str]()
+    if sources := _test_sources(described):
+        levels = _levels(data, assembled.themes, settings, described.equations)
+        expected = Expected(assembled.themes, data.index.name, levels, [weights] if weights else [])
+        test, test_notes = read_new_rows(sources, path.parent, expected, described.unmatched)
+    files = [getattr(own, "data", None) for own in (described, *described.themes.values())]
+    return Study(
+        description=f"Analysis of {', '.join(dict.fromkeys(filter(None, files)))}, "
+        f"as described in {path.name}.",
         data=data,
-        themes=described.themes,
+        themes=assembled.themes,
         equations=described.equations,
         settings=settings,
-        groups=described.groups,
-        weights=described.weights,
-        test=test[0] if test else None,
+        groups=groups,
+        weights=weights,
+        test=test,
+        notes=assembled.notes + test_notes,
     )
-    with errors_naming(path, ModelError), errors_naming(" or ".join(map(str, files))):
-        return analyse(study)
+
+
+def _test_sources(described: ModelFile) -> list[Source]:
+    test = described.settings.test or []
+    given = test if isinstance(test, list) else [test]
+    sources = [Source(data=own or None) if isinstance(own, str) else own for own in given]
+    # More rows of the main table are on its sheet.
+    sources = [
+        own if own.data or own.sheet else own.model_copy(update={"sheet": described.sheet})
+        for own in sources
+    ]
+    return [with_defaults(own, described, whole=len(given) == 1) for own in sources]
+
+
+def _levels(
+    data: pd.DataFrame, themes: dict[str, list[str]], settings: Settings, equations: dict
+) -> dict[str, tuple[str, ...]]:
+    """The levels of each factor that predicts."""
+    declared = settings.factors
+    names = [name for own in equations.values() for theme in own for name in themes.get(theme, ())]
+    return {
+        name: levels
+        for name in names
+        if name in data
+        and (name in declared or data[name].dtype.kind == "O")
+        and (levels := levels_in(data[name], name in declared))
+    }
+
+
+def _with_factors_spelt(settings: Settings, columns: list[str]) -> Settings:
+    if not settings.factors:
+        return settings
+    preprocess = (settings.preprocess or {}) | {"factors": spelt_as(settings.factors, columns)}
+    return settings.model_copy(update={"preprocess": preprocess})
 
 
 def analyse_example(example: Example) -> Analysis:
