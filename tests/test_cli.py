@@ -138,7 +138,8 @@ def test_a_warning_is_one_plain_line(run, model_file):
         ({"settings": 'solver = "[/bold]"'}, ["model.toml", "[/bold]"]),
         ({"settings": 'by = "luck"'}, ["model.toml", "luck"]),
         ({"settings": 'test = "absent.csv"'}, ["absent.csv"]),
-        ({"settings": 'n_components = 1\ntest = "data.csv"'}, ["model.toml", "'test'"]),
+        ({"settings": 'test = "data.csv"'}, ["model.toml", "training rows"]),
+        ({"settings": 'n_components = 1\ntest = "../study/data.csv"'}, ["model.toml", "fixes"]),
         ({"top": 'groups = "batch"'}, ["batch"]),
         ({"themes": THEMES | {"paper": ["porosty"]}}, ["porosty", "'porosity'"]),
         (
@@ -204,5 +205,4 @@ def test_fit_selects_a_model_for_real_data(run, name):
     assert status == 0, err
     path = result("selection")
     assert list(path[path["chosen"]]["error"]) == [path["error"].min()]
-    # One wild cell in chemyield spoils its fold unless cells are capped.
-    assert name == "chemyield" or path["error"].min() < 1, "no better than predicting the mean"
+    assert path["error"].min() < 1, "no better than predicting the mean"

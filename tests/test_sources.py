@@ -175,6 +175,7 @@ def test_test_rows_may_be_part_of_the_main_table(run):
     settings = 'by = "prediction"\ntest = { rows = { set = "b" } }'
     assert fit(run, 'data = "data.csv"\nrows = { set = "a" }', LISTS, settings)[0] == 0
     by_filter = Path("results/selection.csv").read_text()
+    assert_refused(fit(run, 'data = "data.csv"', LISTS, settings), "includes the training rows")
     DATA[:8].to_csv("data.csv")
     DATA[8:].rename(columns=str.upper).to_csv("test.csv")
     assert fit(run, 'data = "data.csv"', LISTS, 'by = "prediction"\ntest = "test.csv"')[0] == 0
@@ -248,6 +249,12 @@ def test_a_draft_from_files_sheets_or_a_theme_row_fits(run, arguments):
     model = fit_draft(run)
     assert [list(own.index) for own in model.weights_.values()] == list(THEMES.values())
     assert set(model.scores_[next(iter(model.scores_))].index) == set(DATA.index)
+
+
+def test_init_takes_the_row_names_that_r_writes_as_the_id(run):
+    DATA.set_axis(range(1, 13)).to_csv("data.csv")
+    assert run("init", "data.csv")[0] == 0
+    assert list(fit_draft(run).scores_["y"].index) == list(range(1, 13))
 
 
 def test_init_asks_which_of_two_versions_to_use(run):

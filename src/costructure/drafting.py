@@ -21,7 +21,7 @@ from costructure.tables.cells import NUMBER, TEXT, read_cell, read_cells
 MOST_LEVELS = 20  # Text with more values than this is more often a label than a factor.
 
 _ID_NAME = re.compile(
-    r"(.*[\W_])?(id|identifier|code|name|label)|unnamed.*|column 1|"
+    r"(.*[\W_])?(id|identifier|code|name|label)|column a|"
     r"(sample|product|subject|patient|specimen|run|row|obs|observation|case)([\W_]?(id|no|number))?",
     re.IGNORECASE,
 )

@@ -107,7 +107,14 @@ def _test_sources(described: ModelFile) -> list[Source]:
         own if own.data or own.sheet else own.model_copy(update={"sheet": described.sheet})
         for own in sources
     ]
-    return [with_defaults(own, described, whole=len(given) == 1) for own in sources]
+    sources = [with_defaults(own, described, whole=len(given) == 1) for own in sources]
+    main = described.data, described.sheet
+    if any((own.data, own.sheet) == main and not (own.rows and described.rows) for own in sources):
+        raise ModelError(
+            "'test' includes the training rows, so it cannot judge the model. Give another file, "
+            "or split this one with 'rows' both at the top and in 'test'."
+        )
+    return sources
 
 
 def _levels(
