@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-BENCHMARKS := speed
+BENCHMARKS := speed reading
 
 .PHONY: demo test lint bench
 

@@ -47,6 +47,12 @@ def text_column(column: pd.Series, missing: list[Any]) -> pd.Series:
     return words.mask(gaps_among_words(words) | words.str.lower().isin(map(folded, missing)))
 
 
+def alike_levels(column: Any) -> list[str]:
+    """Levels that differ only by letter case or spaces, which may be slips of the hand."""
+    levels = pd.Series(column[:10_000].unique()).dropna()
+    return levels[levels.map(folded).duplicated(keep=False)].tolist()
+
+
 def is_words(column: pd.Series) -> bool:
     """A quick test that spares a long text column the reading of each cell."""
     return (

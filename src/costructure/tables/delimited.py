@@ -18,8 +18,10 @@ from costructure.tables.layout import Layout, Rows, first_rows
 from costructure.tables.limits import MOST_LINE_LENGTH
 from costructure.tables.notation import kind_of
 from costructure.tables.options import Options
+from costructure.text import counted
 
-_BLOCK, _SAMPLE = 1 << 18, 1 << 16
+_BLOCK, _SAMPLE = 1 << 17, 1 << 16
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", " ": "spaces"}
 _NOT_TEXT = "it is not text in UTF-8, UTF-16 or cp1252. Save it as CSV in UTF-8, or give encoding=."
 
@@ -49,14 +51,17 @@ def read_body(
 ) -> pd.DataFrame:
     """The rows under the header, by row number. A column is numbers, or else text as typed."""
     width = max(at for at, name in enumerate(layout.names, 1) if name not in layout.unnamed)
-    if not _is_regular(path, options, layout.header, width):
+    lines = _regular_lines(path, options, layout.header, width)
+    if not lines:
         _check_rows(path, options, layout.header, width)
     names = layout.names[:width]
     skipped = [*range(1, layout.header), *options.skip]
 
     def read(columns: Iterable[int], **how: Any) -> pd.DataFrame:
-        # Opened here, because pandas would fetch a path that looks like a URL.
-        with open(path, "rb") as file, _reading_text(options), warnings.catch_warnings():
+        # Opened here, because pandas would fetch a path that looks like a URL. It miscounts
+        # rows that end in a lone carriage return, which text mode turns into line feeds.
+        mode = ("rb", -1, None) if lines else ("r", -1, options.encoding)
+        with open(path, *mode) as file, _reading_text(options), warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
             return pd.read_csv(
                 file,
@@ -83,6 +88,11 @@ def read_body(
             body.isetitem(at, typed.iloc[:, position])
     numbers = pd.RangeIndex(layout.header + 1, layout.header + 1 + len(body) + len(options.skip))
     body.index = numbers.difference(np.array(options.skip, dtype=int))[: len(body)]
+    # Separators also add up if a short row offsets a long one, or if quotes swallow some rows.
+    last = body.iloc[:, -1]
+    has_gaps = last.hasnans or (last.dtype.kind not in "if" and (last == "").any())
+    if lines and (has_gaps or body.empty or body.index[-1] != layout.header + lines):
+        _check_rows(path, options, layout.header, width)
     return body
 
 
@@ -105,12 +115,11 @@ def _encoding(path: Path) -> str:
             while len(sample) < _SAMPLE and (block := file.read(_BLOCK) + file.readline(_BLOCK)):
                 if not block.isascii():
                     sample += b"".join(s for s in block.splitlines(True) if not s.isascii())
-    found = from_bytes(
-        sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False
-    ).best()
-    if found is None:
+    # Tables look like noise to the library's ranking, which then takes good UTF-8 for cp1252.
+    fits = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
+    if not fits:
         raise DataError(_NOT_TEXT)
-    return found.encoding.replace("_", "-")
+    return min((fit.encoding for fit in fits), key=_ENCODINGS.index).replace("_", "-")
 
 
 @contextmanager
@@ -150,7 +159,7 @@ def _records(lines: Iterable[str], separator: str | None) -> Any:
 
 def _first_lines(lines: Iterator[str]) -> list[str]:
     # The start of a long line shows its separator as well as the whole would.
-    return [line[:2000] for line in islice(filter(str.strip, lines), 300)]
+    return [line[:2000] for line in islice(filter(str.strip, lines), 100)]
 
 
 def _separator(lines: list[str]) -> str:
@@ -164,9 +173,7 @@ def _separator(lines: list[str]) -> str:
         hits = [at for at, width in enumerate(widths[mark]) if width > 1]
         if not hits or 2 * len(hits) <= len(lines) - hits[0]:
             continue
-        # In a file with commas, a column of lists has the mark in its cells but not in its name.
-        first = hits[0]
-        if not (first and commas[first - 1] == commas[first] > 1):
+        if not _is_inside_cells(widths[mark], commas, hits[0]):
             return mark
     if lines and commas[0] == 1 and len({len([*filter(None, row)]) for row in split[" "]}) <= 2:
         last = [kind_of(cell) == NUMBER for cell in split[" "][-1] if cell]
@@ -175,21 +182,31 @@ def _separator(lines: list[str]) -> str:
     return ","
 
 
-def _is_regular(path: Path, options: Options, header: int, width: int) -> bool:
-    """Whether every line has just the header's cells. Much quicker than splitting them."""
-    mark = str(options.separator).encode()
-    others = bytes(set(range(256)) - set(mark + b'"\n'))
-    line = mark * (width - 1) + b"\n"
-    if options.encoding not in ("utf-8", "cp1252") or mark == b" ":
+def _is_inside_cells(widths: list[int], commas: list[int], first: int) -> bool:
+    """In a file with commas, a column of lists has the mark in its cells but not in its name."""
+    if first == 0 or commas[first - 1] == 1:
         return False
+    if min(commas[first - 1 : first + 1]) > widths[first]:
+        return True
+    is_table = len(set(widths[first:])) == 1 and widths[first] > commas[first]
+    return len(set(commas[first - 1 :])) == 1 and not is_table
+
+
+def _regular_lines(path: Path, options: Options, header: int, width: int) -> int:
+    """The lines under the header, if they hold just enough separators; or else 0."""
+    mark, count = ord(str(options.separator)), 0
+    if options.encoding not in ("utf-8", "cp1252") or options.separator == " ":
+        return 0
     with open(path, "rb") as file:
-        for _ in range(header - 1):
-            file.readline(MOST_LINE_LENGTH)
-        while block := file.read(_BLOCK) + file.readline(MOST_LINE_LENGTH):
-            marks = (block.rstrip(b"\r\n") + b"\n").translate(None, others).replace(b'""', b"")
-            if marks != line * (len(marks) // len(line)):
-                return False
-    return True
+        if any(b"\r" in file.readline(MOST_LINE_LENGTH).rstrip() for _ in range(header)):
+            return 0
+        while block := file.read(_BLOCK):
+            codes = np.frombuffer(block + file.readline(MOST_LINE_LENGTH), np.uint8)
+            lines = np.count_nonzero(codes[:-1] == ord("\n")) + 1
+            if np.count_nonzero(codes == mark) != lines * (width - 1):
+                return 0
+            count += int(lines)
+    return count
 
 
 def _check_rows(path: Path, options: Options, header: int, width: int) -> None:
@@ -210,7 +227,7 @@ def _check_rows(path: Path, options: Options, header: int, width: int) -> None:
             after_gap = after_gap and is_note
             if len(row) < width and not is_note or any(map(str.strip, row[width:])):
                 raise DataError(
-                    f"row {number} has {len(row)} cells, but row {header} names {width} "
+                    f"row {number} has {counted(len(row), 'cell')}, but row {header} names {width} "
                     f"columns. Give every column a name and every row a cell for each, quote "
                     f"any cell that holds {mark!r}, or give skip=[{number}]."
                 )

@@ -16,7 +16,7 @@ from costructure.tables.options import Options, row_list
 Rows = dict[int, list[str]]  # By row number, counted from 1.
 
 START_ROWS = 200
-_FEWEST_ROWS, _START_CELLS = 12, 10_000
+_FEWEST_ROWS, _START_CELLS = 12, 2000
 _COLUMNS_JUDGED = 300
 _UNIT = re.compile(rf"[(\[].*[)\]]|.*[%/°].*|{UNIT}(?:[ .·].*)?")
 _UNIT_LABEL = re.compile(r"\W*(?:units?|unités?|einheit(?:en)?|unidad(?:es)?)\W*")

@@ -15,6 +15,9 @@ MOST_PARQUET_CELLS = 500_000_000
 MOST_COLUMNS = 200_000
 MOST_LINE_LENGTH = 20_000_000
 
+PROTECTED = "it is protected by a password. Save a copy without one."
+
+_MANIFEST = "META-INF/manifest.xml"
 _BLOCK = 1 << 22
 # Cells that are formatted but empty close themselves, and take no memory.
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)(\d+)["'][^<>]*(?<!/)>""")
@@ -34,7 +37,10 @@ def check_packed_workbook(path: Path) -> None:
     with ZipFile(path) as archive:
         size = sum(part.file_size for part in archive.infolist())
         check(size, MOST_UNPACKED_BYTES, "bytes when unpacked", "Save the data sheet as CSV.")
-        for name in archive.namelist():
+        names = archive.namelist()
+        if _MANIFEST in names and b"encryption-data" in archive.read(_MANIFEST):
+            raise DataError(PROTECTED)
+        for name in names:
             with archive.open(name) as part:
                 if name == "content.xml":
                     _OdsExtent().check(part)

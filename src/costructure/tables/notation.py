@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from costructure.errors import DataError
-from costructure.tables.cells import TEXT, plain, read_cell
+from costructure.tables.cells import NUMBER, TEXT, plain, read_cell
 from costructure.tables.options import Options
 
 OTHER_MARK = {".": ",", ",": "."}
@@ -23,6 +23,7 @@ _DIGITS = re.compile(r"[.,]?[0-9](?:[0-9.,'’]|(?<=[0-9]) (?=[0-9]{3}))*")
 _DOUBTFUL = re.compile(r"[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _SIMPLE = re.compile(r"[0-9]*([.,]?)[0-9]*")
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}([., '’])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)([.,])[0-9]*)?")
+_EVIDENT = re.compile(r"-?[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})")
 _BARE = re.compile(r"-?[0-9]*[.,]?[0-9]+")
 
 
@@ -34,9 +35,14 @@ class Form(NamedTuple):
     doubtful: str = ""
 
 
+_POINT = Form(".")
+
+
 @lru_cache(maxsize=1 << 16)
 def with_point(cell: str, decimal: str = ".") -> tuple[str, Form]:
     """The cell rewritten with a decimal point and no thousands mark, if it holds a number."""
+    if _EVIDENT.fullmatch(cell):
+        return cell, _POINT
     text = plain(cell)
     found = _DIGITS.search(text)
     if not found:
@@ -58,6 +64,8 @@ def with_point(cell: str, decimal: str = ".") -> tuple[str, Form]:
 
 def kind_of(cell: Any) -> int:
     """A cell's kind, whichever decimal mark it has."""
+    if isinstance(cell, str) and _BARE.fullmatch(cell):
+        return NUMBER
     return read_cell(with_point(cell)[0] if isinstance(cell, str) else cell)[1]
 
 

@@ -30,7 +30,9 @@ def read_parquet(path: Path) -> pd.DataFrame:
             if nested := [f.name for f in stored.schema_arrow if pyarrow.types.is_nested(f.type)]:
                 raise DataError(f"column '{nested[0]}' holds lists. Give each value a column.")
             table = stored.read().to_pandas()
-    except (pyarrow.ArrowException, OSError) as error:
+    except DataError:
+        raise
+    except (pyarrow.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
         raise DataError(
             f"it is damaged, or is no Parquet file ({error}). Save it again."
         ) from error

@@ -144,6 +144,9 @@ def _typed(body: pd.DataFrame, source: Source, options: Options) -> pd.DataFrame
         for name, column in raw.items()
     }
     frame = pd.DataFrame(typed, index=pd.RangeIndex(len(body)), copy=False)
+    for name, column in typed.items():
+        if isinstance(column.dtype, pd.StringDtype) and (alike := columns.alike_levels(column)):
+            options.notes.append(f"In column '{name}', {listing(alike)} are kept apart.")
     if index is not None:
         frame.index = index.rename(options.id)
     return frame

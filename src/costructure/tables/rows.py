@@ -38,7 +38,7 @@ def samples_only(body: pd.DataFrame, options: Options) -> pd.DataFrame:
     empty = bare.index[is_empty]
     if body.shape[1] == 1:
         empty = body.index[texts(body[first]) == ""]
-    last_full = body.index.difference(bare.index).max()
+    last_full = next((row for row in body.index[::-1] if row not in bare.index), 0)
     gap = empty[empty > last_full].min()
     notes = bare.index[~is_empty & ((bare.index > gap) | bare.str.startswith("#"))]
     options.leave_out(notes, "notes")
@@ -95,8 +95,9 @@ def take_themes(
     """The body without its theme rows, and the themes that the chosen one names."""
     label, wanted = options.id or body.columns[0], options.theme_row
     ids = body[label]
-    ids = texts(ids[:0] if is_numeric(ids) else ids)
-    allocations = ids[ids.str.startswith("VBA_")]
+    if not isinstance(ids.dtype, pd.StringDtype):
+        ids = texts(ids[:0] if is_numeric(ids) else ids)
+    allocations = texts(ids[ids.str.startswith("VBA_")])
     chosen = None
     if layout.themes_above:
         cells = dict(zip(layout.names, layout.themes_above, strict=True))
@@ -126,9 +127,9 @@ def take_themes(
             number = _number(theme)
             themes.setdefault(as_text(number) if number % 1 == 0 else theme, []).append(name)
     options.notes.append(f"Themes come from row {chosen or options.theme_row}.")
-    if others := allocations.drop(chosen, errors="ignore").tolist():
+    if others := allocations[allocations.index != chosen].tolist():
         options.notes.append(f"Left out {listing(others)}: choose one with theme_row=.")
-    return body.drop(allocations.index.union([chosen] if chosen else [])), themes
+    return _without(body, allocations.index.union([chosen] if chosen else [])), themes
 
 
 def filtered(body: pd.DataFrame, options: Options, decimal: str) -> pd.DataFrame:

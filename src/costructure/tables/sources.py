@@ -147,7 +147,7 @@ def _from_parquet(table: pd.DataFrame, options: Options) -> Source:
     _match_names(layout, options)
     for name, dtype in table.dtypes.items():
         if isinstance(dtype, pd.CategoricalDtype):
-            options.text += [name] * (name != options.id and name not in options.text)
+            options.text = list(dict.fromkeys([*options.text, name]))
         if dtype.kind not in "iuf" and not isinstance(dtype, pd.StringDtype):
             table[name] = table[name].astype(object)
     return Source(layout, table.drop(options.skip, errors="ignore"), Notation())

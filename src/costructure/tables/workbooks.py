@@ -19,7 +19,7 @@ from python_calamine import (
 from costructure.errors import DataError, listing
 from costructure.tables.cells import MISSING, TEXT
 from costructure.tables.layout import find_header, first_rows
-from costructure.tables.limits import check_packed_workbook
+from costructure.tables.limits import PROTECTED, check_packed_workbook
 from costructure.tables.names import find_name, folded
 from costructure.tables.notation import kind_of
 from costructure.tables.options import Options
@@ -67,7 +67,7 @@ def _opened(path: Path) -> Iterator[Any]:
         with load_workbook(path) as book:
             yield book
     except PasswordError as error:
-        raise DataError("it is protected by a password. Save a copy without one.") from error
+        raise DataError(PROTECTED) from error
     except BaseException as error:
         # Some damage makes the Rust library panic, and that class cannot be imported.
         if not isinstance(error, _DAMAGE) and type(error).__name__ != "PanicException":
@@ -79,7 +79,7 @@ def _opened(path: Path) -> Iterator[Any]:
 
 
 def _data_sheets(book: Any) -> list[str]:
-    """Sheets with a column of numbers, and tables of text that share a column name with one."""
+    """Sheets with a column of numbers, and tables of text whose first column is in one."""
     headers, with_numbers = {}, []
     for about in book.sheets_metadata:
         if about.typ != SheetTypeEnum.WorkSheet or about.visible != SheetVisibleEnum.Visible:
@@ -90,12 +90,11 @@ def _data_sheets(book: Any) -> list[str]:
             continue
         header = find_header(start, Options())
         body = [row for number, row in start.items() if number > header]
-        headers[about.name] = {folded(name) for name in start[header] if name}
+        headers[about.name] = [folded(name) for name in start[header] if name]
         if any(map(_is_numbers, zip(*body, strict=True))):
             with_numbers.append(about.name)
     shared = set().union(*(headers[name] for name in with_numbers))
-    # A sheet of factors shares its id with the others, while a sheet of notes quotes many names.
-    factors = [name for name, names in headers.items() if len(names) > len(names & shared) == 1]
+    factors = [name for name, names in headers.items() if len(names) > 1 and names[0] in shared]
     return [name for name in headers if name in with_numbers + factors] or list(headers)
 
 
