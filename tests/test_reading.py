@@ -75,6 +75,8 @@ def test_a_column_decides_its_doubtful_cells():
         "# by: lab\nOperator,A,Run\n\nid,x,y,z,\n" + BODY,
         "id,x,y,z\n,mg/L,%,-\n" + BODY,
         "id,x,y,z\nUnit,points,stars,AU\n" + BODY,
+        "id,x,y,z\nUnits,-,-,-\n" + BODY,
+        '"id", "x", "y", "z"\n' + BODY.replace("2.5", ' "2.5"'),
         "id,x,y,z\n\n" + BODY + ",,,\n\nMeasured in May\n",
         "id,x,y,z\n" + BODY + "Total,7.5,12,16\nMean,2.5,4,5.33\n",
         "id,x,y,z\n" + BODY.replace("b,", "id,x,y,z\nb,"),
@@ -112,6 +114,17 @@ def test_column_types(read):
     assert frame["level"].tolist() == ["None", "ND", "high"]
     np.testing.assert_array_equal(frame["gaps"], [NAN, NAN, 1.5])
     assert frame["code"].tolist() == ["01", "02", "1"]
+
+
+def test_a_unit_in_every_cell(read):
+    found = read("id,x\na,5 mg/L\nb,<LOD\nc,<0.1 mg/L\n")
+    assert found.frame["x"].tolist() == [5, "<LOD", "<0.1"] and found.units == {"x": "mg/L"}
+
+
+def test_late_labels_that_look_like_numbers_stay_as_typed(read):
+    labels = ["first", *(f"{row:07}" for row in range(300_000)), "NA"]
+    content = "id,x\n" + "".join(f"{label},1\n" for label in labels)
+    assert read(content).frame.index.tolist() == labels
 
 
 def test_utf8_is_not_taken_for_cp1252(read):

@@ -16,10 +16,10 @@ from costructure.tables.cells import (
     read_cells,
 )
 from costructure.tables.names import folded
-from costructure.tables.notation import UNIT, with_point
+from costructure.tables.notation import UNIT, kind_of, with_point
 
 _STARTS_AS_NUMBER = r"\s*[-+−–(~<>≤≥=$€£]*\s*[.,]?[0-9０-９]"
-_WITH_UNIT = re.compile(rf"([-+−]?[0-9][0-9.,]*)\s?({UNIT}(?:/{UNIT})?)", re.IGNORECASE)
+_WITH_UNIT = re.compile(rf"([<>≤≥]? ?[-+−]?[0-9][0-9.,]*)\s?({UNIT}(?:/{UNIT})?)", re.IGNORECASE)
 
 
 def is_numeric(column: pd.Series) -> bool:
@@ -66,7 +66,7 @@ def without_unit(column: pd.Series) -> tuple[pd.Series, str]:
     """Take off a unit that every cell of a column carries."""
     numbers, units = {}, set()
     for cell in column.unique():
-        if read_cell(cell)[1] != MISSING:
+        if kind_of(cell) in (NUMBER, TEXT):
             found = _WITH_UNIT.fullmatch(str(cell).strip())
             # Codes such as 1L and 2L are no volumes.
             if not found or found[2] == "%" or (found[0].isalnum() and len(found[2]) == 1):

@@ -13,7 +13,7 @@ import pandas as pd
 from charset_normalizer import from_bytes
 
 from costructure.errors import DataError
-from costructure.tables.cells import NUMBER
+from costructure.tables.cells import NUMBER, TEXT
 from costructure.tables.layout import Layout, Rows, first_rows
 from costructure.tables.limits import MOST_LINE_LENGTH
 from costructure.tables.notation import kind_of
@@ -71,18 +71,24 @@ def read_body(
                 usecols=list(columns),
                 index_col=False,
                 skip_blank_lines=False,
-                skipinitialspace=True,
+                skipinitialspace=not lines,
                 keep_default_na=False,
                 **how,
             )
 
-    texts = {at: str for at, name in enumerate(names) if name in as_text}
+    # pandas finds that words are text sooner than it obeys being told so.
+    first = next(iter(layout.start.values()))
+    texts = {at for at, name in enumerate(names) if name in as_text}
+    told = {at: str for at in texts if kind_of(first[at]) != TEXT}
     gaps = {at: ["", "NA"] for at in range(width) if at not in texts}
-    body = read(range(width), decimal=decimal, dtype=texts, na_values=gaps)
+    body = read(range(width), decimal=decimal, dtype=told or None, na_values=gaps)
     body.columns = names
     # A late word among numbers leaves a column half converted, so it is read again.
-    kinds = [dtype.kind for dtype in body.dtypes]
-    if again := [at for at, n in enumerate(names) if kinds[at] not in "if" and n not in as_text]:
+    if again := [
+        at
+        for at, dtype in enumerate(body.dtypes)
+        if not (isinstance(dtype, pd.StringDtype) if at in texts else dtype.kind in "if")
+    ]:
         typed = read(again, dtype=str, na_filter=False)
         for position, at in enumerate(again):
             body.isetitem(at, typed.iloc[:, position])
@@ -177,7 +183,8 @@ def _separator(lines: list[str]) -> str:
             return mark
     if lines and commas[0] == 1 and len({len([*filter(None, row)]) for row in split[" "]}) <= 2:
         last = [kind_of(cell) == NUMBER for cell in split[" "][-1] if cell]
-        if len(last) == len([*filter(None, split[" "][0])]) > 1 and 2 * sum(last) >= len(last):
+        names = len([*filter(None, split[" "][0])])
+        if names > 1 and len(last) - names in (0, 1) and 2 * sum(last) >= len(last):
             return " "
     return ","
 
@@ -198,10 +205,14 @@ def _regular_lines(path: Path, options: Options, header: int, width: int) -> int
     if options.encoding not in ("utf-8", "cp1252") or options.separator == " ":
         return 0
     with open(path, "rb") as file:
-        if any(b"\r" in file.readline(MOST_LINE_LENGTH).rstrip() for _ in range(header)):
+        top = b"".join(file.readline(MOST_LINE_LENGTH).rstrip() for _ in range(header))
+        if b"\r" in top or b' "' in top:
             return 0
         while block := file.read(_BLOCK):
-            codes = np.frombuffer(block + file.readline(MOST_LINE_LENGTH), np.uint8)
+            block += file.readline(MOST_LINE_LENGTH)
+            if b'"' in block and b' "' in block:  # The first search is far quicker.
+                return 0
+            codes = np.frombuffer(block, np.uint8)
             lines = np.count_nonzero(codes[:-1] == ord("\n")) + 1
             if np.count_nonzero(codes == mark) != lines * (width - 1):
                 return 0
@@ -226,8 +237,11 @@ def _check_rows(path: Path, options: Options, header: int, width: int) -> None:
             is_note = len(row) == 1 and after_gap or row[0].startswith("#")
             after_gap = after_gap and is_note
             if len(row) < width and not is_note or any(map(str.strip, row[width:])):
+                from_r = number == header + 1 and len(row) == width + 1
                 raise DataError(
                     f"row {number} has {counted(len(row), 'cell')}, but row {header} names {width} "
                     f"columns. Give every column a name and every row a cell for each, quote "
                     f"any cell that holds {mark!r}, or give skip=[{number}]."
+                    + " In R, write.csv names the column of row labels."
+                    * from_r
                 )

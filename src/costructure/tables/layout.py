@@ -198,7 +198,7 @@ def _read_under(layout: Layout, options: Options) -> None:
         is_unlabelled = kind_of(name) == MISSING
         if is_words and _THEME_LABEL.fullmatch(name) and options.theme_row is None:
             options.theme_row = number
-        elif is_words and not layout.units and _is_units([row[label], *words]):
+        elif (is_words or not words) and not layout.units and _is_units([row[label], *words]):
             pairs = zip(layout.names, row, strict=True)
             layout.units = {name: unit for name, unit in pairs if kind_of(unit) == TEXT}
             layout.units.pop(layout.names[label], None)

@@ -11,7 +11,7 @@ from costructure.tables.columns import is_numeric, texts
 from costructure.tables.layout import Layout
 from costructure.tables.names import find_name, folded
 from costructure.tables.notation import kind_of, with_point
-from costructure.tables.options import Options, as_list
+from costructure.tables.options import Options, as_list, row_list
 
 _SUMMARIES = {"total", "totals", "grand total", "sum", "somme", "summe"}
 _SUMMARIES |= {"mean", "average", "moyenne", "mittelwert"}
@@ -41,7 +41,9 @@ def samples_only(body: pd.DataFrame, options: Options) -> pd.DataFrame:
     last_full = next((row for row in body.index[::-1] if row not in bare.index), 0)
     gap = empty[empty > last_full].min()
     notes = bare.index[~is_empty & ((bare.index > gap) | bare.str.startswith("#"))]
-    options.leave_out(notes, "notes")
+    options.leave_out(notes, "no values, only a note or a label")
+    if inside := empty[empty < last_full].tolist():
+        options.notes.append(f"Left out {row_list(inside)}: no values.")
     body = _without(body, empty.union(notes))
     if body.shape[1] > 1 and not any(dtype.kind in "iuf" for dtype in body.dtypes):
         is_name = [texts(body[name]) == name for name in body.columns[[0, -1]]]
