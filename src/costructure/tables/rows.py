@@ -33,7 +33,7 @@ def empty_rows(body: pd.DataFrame, but: str | None = None) -> pd.Index:
 def samples_only(body: pd.DataFrame, options: Options) -> pd.DataFrame:
     """Leave out empty rows, notes, repeats of the header and a last row of totals."""
     first = body.columns[0]
-    bare = texts(body[first].loc[empty_rows(body, but=first)])
+    bare = texts(_cells(body[first], empty_rows(body, but=first)))
     is_empty = bare.isin(_DASHES) & ((bare != "NA") | (first != options.id))
     empty = bare.index[is_empty]
     if body.shape[1] == 1:
@@ -54,6 +54,11 @@ def samples_only(body: pd.DataFrame, options: Options) -> pd.DataFrame:
         options.leave_out(body.index[-1:], "totals or means of the rows above")
         body = body.iloc[:-1]
     return body
+
+
+def _cells(column: pd.Series, rows: pd.Index) -> pd.Series:
+    # Picking even no cell from a long column of text would copy all of it.
+    return column.loc[rows] if len(rows) else column.iloc[:0]
 
 
 def _without(body: pd.DataFrame, rows: pd.Index) -> pd.DataFrame:
@@ -99,7 +104,7 @@ def take_themes(
     ids = body[label]
     if not isinstance(ids.dtype, pd.StringDtype):
         ids = texts(ids[:0] if is_numeric(ids) else ids)
-    allocations = texts(ids[ids.str.startswith("VBA_")])
+    allocations = texts(_cells(ids, ids.index[ids.str.startswith("VBA_")]))
     chosen = None
     if layout.themes_above:
         cells = dict(zip(layout.names, layout.themes_above, strict=True))
