@@ -80,7 +80,8 @@ def test_levels_match_despite_spaces_case_and_number_type(data):
     [
         ("b", {"s4": "12,3 mg"}, "Row 's4', column 'b' holds text: '12,3 mg'"),
         ("b", {f"s{i}": f"{i},5" for i in range(30)}, "column 'b' holds text, and nearly every"),
-        ("lot", {"s1": "South"}, "differ only in letter case: 'South', 'south'"),
+        ("lot", {"s1": "South"}, "differ only in letter case .*: 'South', 'south'"),
+        ("lot", {"s1": "south."}, "or a stray mark: 'south', 'south.'"),
         ("y", dict.fromkeys([f"s{i}" for i in range(30)], "good"), "theme 'y' is dependent"),
     ],
 )

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .estimator import THEME
     from .loading import load
+    from .selection import THEMECV
     from .tables import read_table
 
 __version__ = "0.1.0"
-__all__ = ["THEME", "load", "read_table"]
+__all__ = ["THEME", "THEMECV", "load", "read_table"]
 
 # Imported on first use: scikit-learn takes seconds to load, and `--help` should not wait for it.
-_HOMES = {"THEME": "estimator", "load": "loading", "read_table": "tables"}
+_HOMES = {"THEME": "estimator", "THEMECV": "selection", "load": "loading", "read_table": "tables"}
 
 
 def __getattr__(name: str) -> Any:

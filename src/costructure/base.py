@@ -13,6 +13,8 @@ from sklearn.utils import Tags, TransformerTags, check_array
 from sklearn.utils.validation import validate_data
 
 from .fitted import FittedModel, write_model
+from .fitted.diagnosis import Diagnosis, diagnose
+from .fitted.effects import Effects, effects_of
 from .fitted.model import Origin
 from .fitted.summary import summarise
 from .preprocessing.arguments import interpret
@@ -91,6 +93,14 @@ class BaseTHEME(RegressorMixin, BaseEstimator):
         errors = errors_of(predicted, dataset.measured, dataset.weights)
         return float(1 - Yardstick.of(dataset, dataset.rows).error(errors))
 
+    def effects(self) -> Effects:
+        """Direct, indirect and total effects of themes and variables, through chains."""
+        return effects_of(self._fitted)
+
+    def diagnose(self, X: Any, level: float = 0.99) -> Diagnosis:
+        """Hotelling's T² and the residual distance in each theme, with limits and causes."""
+        return diagnose(self._fitted, self._new(X), level)
+
     def summary(self) -> Summary:
         return summarise(self._fitted)
 
@@ -126,6 +136,11 @@ class BaseTHEME(RegressorMixin, BaseEstimator):
     def component_coef_(self) -> dict[str, pd.DataFrame]:
         """By dependent theme: predictor components x its own columns, standardised."""
         return self._fitted.component_coef
+
+    @property
+    def importance_(self) -> dict[str, pd.Series]:
+        """By dependent theme: each predictor column's VIP. Above 1 is above average."""
+        return self._fitted.importance
 
     @property
     def n_components_(self) -> dict[str, int]:

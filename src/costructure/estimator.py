@@ -32,6 +32,8 @@ class THEME(BaseTHEME):
         Keeps nearly identical components of different themes from fitting noise.
     shrinkage : float
         The ridge penalty of the final regression on the components.
+    balance : bool
+        Multiplies that penalty by each theme's total variance, so that wide themes do not prevail.
     preprocess : dict, optional
         `transform` ("none", "log", "yeo-johnson", "auto"), `scale` ("unit", "pareto", "centre"),
         `fill` ("low-rank", "mean") and `cap` (a margin in training ranges), each one value or a
@@ -57,6 +59,7 @@ class THEME(BaseTHEME):
         focus: Any = None,
         ridge: float = 0.1,
         shrinkage: float = 0.0,
+        balance: bool = False,
         preprocess: Any = None,
         solver: str = "newton",
         n_starts: int = 1,
@@ -72,6 +75,7 @@ class THEME(BaseTHEME):
         self.focus = focus
         self.ridge = ridge
         self.shrinkage = shrinkage
+        self.balance = balance
         self.preprocess = preprocess
         self.solver = solver
         self.n_starts = n_starts

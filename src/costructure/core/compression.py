@@ -71,6 +71,13 @@ class Compressed:
         columns = slice(self.reduced_edges[theme], self.reduced_edges[theme + 1])
         return self.axes[columns, self.own(theme)] @ vectors
 
+    def to_all_columns(self, vectors: Floats) -> Floats:
+        """The same for every theme at once: from (D, k) to (p, k)."""
+        if not self.wide:
+            return self.axes @ vectors
+        themes = range(len(self.edges) - 1)
+        return np.concatenate([self.to_columns(r, vectors[self.own(r)]) for r in themes])
+
     def loadings(self, theme: int) -> Floats:
         """V diag(sigma): the covariances of a theme's columns with its coordinates."""
         return self.to_columns(theme, np.diag(self.sigma[self.own(theme)]))

@@ -1,7 +1,9 @@
 """Fit candidate models to compressed data. This is the core's front door."""
 
+from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -28,6 +30,7 @@ class System:
     max_sweeps: int
     tol: float
     seed: int
+    balance: bool
 
 
 class Candidates(NamedTuple):
@@ -36,6 +39,21 @@ class Candidates(NamedTuple):
     counts: Ints  # (C, R)
     strength: Floats  # (C, R)
     shrinkages: Floats  # (S,)
+
+    def subset(self, places: Iterable[int]) -> "Candidates":
+        places = list(places)
+        return Candidates(self.counts[places], self.strength[places], self.shrinkages)
+
+    def joined(self, other: "Candidates") -> "Candidates":
+        counts, strength = (np.concatenate(pair) for pair in zip(self[:2], other[:2], strict=True))
+        return Candidates(counts, strength, self.shrinkages)
+
+    def with_counts(self, counts: Ints) -> "Candidates":
+        """Models like the first but for their counts (C, R)."""
+        return Candidates(counts, self.strength[[0] * len(counts)], self.shrinkages)
+
+    def fit(self, training: "Training") -> "Fits":
+        return training.fit(self)
 
 
 class Fits(NamedTuple):
@@ -53,6 +71,34 @@ class Fits(NamedTuple):
         """Standardised responses (C, S, m, q) for rows in coordinates (m, D)."""
         scores = coordinates @ self.coordinates.transpose(0, 2, 1)
         return scores[:, None] @ self.coefficients + self.intercepts[:, :, None]
+
+
+class Fitter(Protocol):
+    """Candidates, or another method whose results take the same form."""
+
+    def fit(self, training: "Training") -> Fits: ...
+
+
+class Blend(NamedTuple):
+    """A weighted average of candidates' coefficients."""
+
+    models: Candidates
+    weights: Floats  # (C, S, q), summing to 1 for each response
+
+    @classmethod
+    def only(cls, model: Candidates) -> "Blend":
+        return cls(model, np.ones((1, 1, 1)))
+
+    def fit(self, training: "Training") -> tuple[Floats, Floats, Bools]:
+        """Slopes (D, q) on the coordinates, intercepts (q,), and which fits converged."""
+        fits = training.fit(self.models)
+        return self.slopes(fits), (fits.intercepts * self.weights).sum(axis=(0, 1)), fits.converged
+
+    def slopes(self, fits: Fits) -> Floats:
+        """From fits whose first candidates are these models."""
+        count = len(self.weights)
+        mixed = (fits.coefficients[:count] * self.weights[:, :, None]).sum(axis=1)
+        return (fits.coordinates[:count].transpose(0, 2, 1) @ mixed).sum(axis=0)
 
 
 class Training:
@@ -76,6 +122,21 @@ class Training:
         self.loading_edges = edges_of([len(part) for part in loadings])
         self.gaps = gaps or Gaps(none, _NOTHING, np.empty((len(self.targets), 0)))
 
+    def under(self, system: System) -> "Training":
+        """The same data for a system with the same dependent themes and focus."""
+        other = copy(self)
+        other.system = system
+        return other
+
+    def variances(self) -> Floats:
+        """Each theme's total variance."""
+        themes = np.repeat(np.arange(len(self.ranks)), self.ranks)
+        return np.bincount(themes, self.sigma**2, len(self.ranks)).astype(float)
+
+    def balanced_sigma(self) -> Floats:
+        """As if each theme had a total variance of 1."""
+        return self.sigma / np.sqrt(np.repeat(self.variances(), self.ranks))
+
     def fit(self, candidates: Candidates) -> Fits:
         """Fit each candidate, with its counts capped at the themes' ranks."""
         system = self.system
@@ -88,8 +149,9 @@ class Training:
             self._try_start(start, first, candidates.strength, coordinates, outcome)
         shape = len(counts), len(candidates.shrinkages), coordinates.shape[1], len(self.targets)
         regression = np.zeros(shape), np.zeros((*shape[:2], shape[3]))
+        sigma = self.balanced_sigma() if system.balance else self.sigma
         regress_all(
-            self.cross, self.sigma, self.targets, self.target_edges, system.roles,
+            self.cross, sigma, self.targets, self.target_edges, system.roles,
             system.covariate, first, coordinates, candidates.shrinkages, *self.gaps, *regression,
         )  # fmt: skip
         return Fits(first, coordinates, *outcome, *regression)

@@ -32,7 +32,7 @@ def solve_columns(gram: Floats, sides: Floats, free: int, shrinkages: Floats) ->
     solutions = np.zeros((len(shrinkages), len(sides), n))
     if n == 0:
         return solutions
-    roots, axes = np.zeros(0), np.zeros((n, 0))
+    roots, axes, rotated = np.zeros(0), np.zeros((n, 0)), np.zeros((0, 0))
     for s in range(len(shrinkages)):
         # Without covariates the penalty only shifts the eigenvalues, so one factoring serves all.
         shift = shrinkages[s] if free == 0 else 0.0
@@ -41,11 +41,12 @@ def solve_columns(gram: Floats, sides: Floats, free: int, shrinkages: Floats) ->
             for i in range(free, n):
                 penalised[i, i] += shrinkages[s] - shift
             roots, axes = principal_axes(penalised)
-        rotated = sides @ axes
+            rotated = sides @ axes
+        shrunk = np.empty(rotated.shape)
         for j in range(len(sides)):
             for k in range(len(roots)):
-                rotated[j, k] /= roots[k] * roots[k] + shift
-        solved = rotated @ axes.T
+                shrunk[j, k] = rotated[j, k] / (roots[k] * roots[k] + shift)
+        solved = shrunk @ axes.T
         for j in range(len(sides)):
             set_scaled(solutions[s, j], 1.0, solved[j])
     return solutions

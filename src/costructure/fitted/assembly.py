@@ -1,6 +1,7 @@
 """From the core's coordinates back to the user's columns."""
 
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -37,29 +38,45 @@ def predictor_of(learnt: Learnt, slopes: Floats, intercepts: Floats) -> Predicto
     return Predictor(learnt.preparation(structure.themes), coefficients, level)
 
 
-def solution_of(learnt: Learnt, fits: Fits) -> Solution:
-    """The first candidate, at the first shrinkage."""
-    schema = learnt.schema
-    data, structure, first = learnt.data, schema.structure, fits.first[0].tolist()
-    coordinates, coefficients = fits.coordinates[0], fits.coefficients[0, 0]
-    # A component's coefficient is shown per standard deviation of the response.
-    standard = coefficients * _ratio(data.scale, data.deviation)[schema.responses]
-    components, rows = {}, {}
+def solution_of(learnt: Learnt, fits: Fits, blended: Sequence[Floats] | None = None) -> Solution:
+    """The first candidate and shrinkage. `blended` slopes and intercepts replace its own."""
+    schema, data, structure = learnt.schema, learnt.data, learnt.schema.structure
+    first, coordinates, coefficients = fits.first[0], fits.coordinates[0], fits.coefficients[0, 0]
+    slopes, intercepts = blended or (coordinates.T @ coefficients, fits.intercepts[0, 0])
+    spread = _ratio(data.scale, data.deviation)
+    components, rows, signs = {}, {}, np.ones(len(coordinates))
     for theme in structure.with_components:
         r = structure.order.index(theme)
         own = slice(first[r], first[r + 1])
-        components[theme], signs = _components(schema, data, theme, coordinates[own, data.own(r)].T)
-        rows[theme] = standard[own] * signs[:, None]
-    on_components = {
-        dependent: np.concatenate([rows.get(theme, standard[:0]) for theme in predictors])[
-            :, schema.response_spans[dependent]
-        ]
-        for dependent, predictors in structure.equations.items()
+        found = _components(schema, data, theme, coordinates[own, data.own(r)].T, spread)
+        (components[theme], signs[own]), rows[theme] = found, range(own.start, own.stop)
+
+    def by_dependent(values: Floats) -> dict[str, Floats]:
+        """Per standard deviation of the response."""
+        standard = values * signs[:, None] * spread[schema.responses]
+        return {
+            dependent: standard[
+                [i for theme in predictors for i in rows.get(theme, ())],
+                schema.response_spans[dependent],
+            ]
+            for dependent, predictors in structure.equations.items()
+        }
+
+    in_units = slopes * data.scale[schema.responses]
+    whitened = {
+        dependent: {
+            theme: in_units[data.own(structure.order.index(theme)), span]
+            for theme in structure.equations[dependent]
+        }
+        for dependent, span in schema.response_spans.items()
     }
     return Solution(
-        predictor_of(learnt, coordinates.T @ coefficients, fits.intercepts[0, 0]),
+        predictor_of(learnt, slopes, intercepts),
         components,
-        on_components,
+        by_dependent(coefficients),
+        by_dependent(coordinates @ learnt.training.targets.T),
+        whitened,
+        data.deviation,
         float(fits.criterion[0]),
         int(fits.sweeps[0]),
         bool(fits.converged[0]),
@@ -67,17 +84,16 @@ def solution_of(learnt: Learnt, fits: Fits) -> Solution:
 
 
 def _components(
-    schema: Schema, data: Compressed, theme: str, coordinates: Floats
+    schema: Schema, data: Compressed, theme: str, coordinates: Floats, spread: Floats
 ) -> tuple[Components, Floats]:
     """A theme's components from their coordinates (d, K), and the signs that they were given."""
-    r, span = schema.structure.order.index(theme), schema.spans[theme]
-    sigma, count = data.sigma[data.own(r), None], coordinates.shape[1]
-    covariances = coordinates * sigma
-    both = data.to_columns(r, np.hstack([coordinates / sigma, covariances]))
-    correlations = both[:, count:] * _ratio(data.scale[span], data.deviation[span])[:, None]
+    r, count = schema.structure.order.index(theme), coordinates.shape[1]
+    sigma = data.sigma[data.own(r), None]
+    both = data.to_columns(r, np.concatenate([coordinates / sigma, coordinates * sigma], axis=1))
+    correlations = both[:, count:] * spread[schema.spans[theme], None]
     signs = np.array([_sign(column, schema.names[theme]) for column in correlations.T])
-    shares = (covariances * covariances).sum(axis=0) / (sigma * sigma).sum()
-    return Components(both[:, :count] * signs, correlations * signs, shares), signs
+    signed = both[:, :count] * signs, correlations * signs, sigma[:, 0], coordinates * signs
+    return Components(*signed), signs
 
 
 def _sign(correlations: Floats, names: Columns) -> float:
@@ -117,7 +133,7 @@ def fitted_model(
     """Add what a solution says about the training rows."""
     predictor, preparation = solution.predictor, solution.predictor.preparation
     scores = {
-        theme: np.empty((len(dataset), len(own.shares)))
+        theme: np.empty((len(dataset), own.weights.shape[1]))
         for theme, own in solution.components.items()
     }
     errors = []
@@ -131,4 +147,5 @@ def fitted_model(
         errors.append(errors_of(fitted, dataset.measured[rows], dataset.weights[rows]))
     r2 = 1 - Yardstick.of(dataset, dataset.rows).unexplained(Errors.total(errors))
     notices = training_notices(dataset, preparation) + notices
-    return FittedModel(origin, solution, dataset.index, scores, r2, notices)
+    effective = float(dataset.weights.sum() ** 2 / (dataset.weights @ dataset.weights))
+    return FittedModel(origin, solution, dataset.index, scores, r2, effective, notices)

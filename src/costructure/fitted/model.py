@@ -9,15 +9,17 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, blocks
-from ..errors import DataError
+from ..errors import DataError, ModelError
 from ..preprocessing.arguments import Target
 from ..preprocessing.encoding import encode
 from ..preprocessing.preparation import Remarks
 from ..preprocessing.schema import Schema
 from ..preprocessing.table import Table, table_of
 from ..structure import Columns, Structure
+from .intervals import Intervals
 from .predictor import Predictor
 from .remarks import Review
+from .tuning import Tuning, Verdict
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +28,13 @@ class Components:
 
     weights: Floats  # (p, K) on standardised columns
     correlations: Floats  # (p, K)
-    shares: Floats  # (K,) of the theme's variance
+    sigma: Floats  # (d,) the standard deviations of the theme's principal components
+    coordinates: Floats  # (d, K) the components in terms of those
+
+    @property
+    def shares(self) -> Floats:
+        """The share of the theme's variance that each component holds."""
+        return self.sigma**2 @ self.coordinates**2 / (self.sigma @ self.sigma)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +44,9 @@ class Solution:
     predictor: Predictor
     components: dict[str, Components]
     component_coefficients: dict[str, Floats]  # By dependent theme.
+    component_correlations: dict[str, Floats]  # With the responses, shaped as the coefficients.
+    whitened_slopes: dict[str, dict[str, Floats]]  # On principal components of variance 1.
+    deviation: Floats  # (p,)
     criterion: float
     sweeps: int
     converged: bool
@@ -65,7 +76,11 @@ class FittedModel:
     index: pd.Index
     training_scores: dict[str, Floats]
     training_r2: Floats  # (q,)
+    effective_rows: float  # Fewer than the rows, where their weights differ.
     notices: list[str]
+    tuning: Tuning | None = None
+    verdict: Verdict | None = None
+    intervals: Intervals | None = None
 
     @property
     def predictor(self) -> Predictor:
@@ -86,7 +101,7 @@ class FittedModel:
 
     @property
     def counts(self) -> dict[str, int]:
-        return {theme: len(own.shares) for theme, own in self.solution.components.items()}
+        return {theme: own.weights.shape[1] for theme, own in self.solution.components.items()}
 
     def component_names(self, *themes: str) -> list[str]:
         counts = self.counts
@@ -102,12 +117,12 @@ class FittedModel:
     @cached_property
     def weights(self) -> dict[str, pd.DataFrame]:
         components = self.solution.components
-        return {theme: self._by_column(theme, own.weights) for theme, own in components.items()}
+        return {theme: self.by_column(theme, own.weights) for theme, own in components.items()}
 
     @cached_property
     def correlations(self) -> dict[str, pd.DataFrame]:
         components = self.solution.components.items()
-        return {theme: self._by_column(theme, own.correlations) for theme, own in components}
+        return {theme: self.by_column(theme, own.correlations) for theme, own in components}
 
     @cached_property
     def coef(self) -> dict[str, pd.DataFrame]:
@@ -127,6 +142,26 @@ class FittedModel:
     @cached_property
     def r2(self) -> pd.Series:
         return pd.Series(self.training_r2[self.schema.shown], self.structure.responses, name="r2")
+
+    @cached_property
+    def importance(self) -> dict[str, pd.Series]:
+        """VIP: squared weights, averaged by what each component explains. Mean square 1."""
+        solution, found = self.solution, {}
+        for dependent, predictors in self.structure.equations.items():
+            themes = [theme for theme in predictors if theme in solution.components]
+            products = solution.component_coefficients[dependent]
+            explained = np.maximum(
+                (products * solution.component_correlations[dependent]).sum(1), 0
+            )
+            parts, start = [np.empty(0)], 0
+            for theme in themes:
+                squares = solution.components[theme].weights ** 2
+                parts.append(squares / squares.sum(axis=0) @ explained[start:][: squares.shape[1]])
+                start += squares.shape[1]
+            shares = np.concatenate(parts) / max(explained.sum(), 1e-300)
+            names = [name for theme in themes for name in self.schema.names[theme]]
+            found[dependent] = pd.Series(np.sqrt(len(shares) * shares), names, name="importance")
+        return found
 
     def as_coefficients(self, arrays: dict[str, Floats]) -> dict[str, pd.DataFrame]:
         schema = self.schema
@@ -162,6 +197,17 @@ class FittedModel:
         review = Review(dataset, self.predictor.preparation, remarks, themes)
         return self.as_responses(predicted, dataset.index), review
 
+    def predict_interval(self, data: Any, level: float) -> tuple[pd.DataFrame, pd.DataFrame]:
+        if self.intervals is None:
+            raise ModelError("This model holds no intervals. Fit it with THEMECV.")
+        table = self.table(data)
+        # A theme that the final model drops may count in a fold's; if absent, it is average there.
+        held = [theme for theme in self.structure.predictors if self.holds(table, theme)]
+        dataset = encode(table, self.schema, only=[*held, *self.inputs_in(table)])
+        predicted = self.predictor.predict(dataset, dataset.rows)
+        lower, upper = self.intervals.around(predicted, dataset, level)
+        return self.as_responses(lower, dataset.index), self.as_responses(upper, dataset.index)
+
     def transform(self, data: Any) -> pd.DataFrame:
         """The scores of every theme that the data holds. A row that lacks one scores 0 on it."""
         table = self.table(data)
@@ -194,5 +240,5 @@ class FittedModel:
     def holds(self, table: Table, theme: str) -> bool:
         return not table.places.keys().isdisjoint(self.structure.themes[theme])
 
-    def _by_column(self, theme: str, values: Floats) -> pd.DataFrame:
+    def by_column(self, theme: str, values: Floats) -> pd.DataFrame:
         return pd.DataFrame(values, list(self.schema.names[theme]), self.component_names(theme))

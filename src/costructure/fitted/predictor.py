@@ -24,15 +24,17 @@ class Predictor:
     @cached_property
     def links(self) -> dict[str, dict[str, Floats]]:
         """Each equation's coefficients by predictor theme. A theme with no effect is left out."""
-        links: dict[str, dict[str, Floats]] = {}
-        for dependent, predictors in self.schema.structure.equations.items():
-            links[dependent], start = {}, 0
-            for theme in predictors:
-                stop = start + len(self.schema.names[theme])
-                if (own := self.coefficients[dependent][start:stop]).any():
-                    links[dependent][theme] = own
-                start = stop
-        return links
+        return {
+            dependent: {t: own for t, own in self.by_theme(dependent).items() if own.any()}
+            for dependent in self.coefficients
+        }
+
+    def by_theme(self, dependent: str) -> dict[str, Floats]:
+        parts, start = {}, 0
+        for theme in self.schema.structure.equations[dependent]:
+            stop = start + len(self.schema.names[theme])
+            parts[theme], start = self.coefficients[dependent][start:stop], stop
+        return parts
 
     def predict(
         self,

@@ -26,8 +26,10 @@ from ..preprocessing.preparation import Factors, Preparation
 from ..preprocessing.recipe import Recipe
 from ..preprocessing.schema import Schema
 from ..structure import Structure
+from .intervals import Intervals
 from .model import Components, FittedModel, Origin, Solution
 from .predictor import Predictor
+from .tuning import PathTables, Tuning, Verdict
 
 FORMAT_VERSION = 1
 RECORDS = {
@@ -35,6 +37,7 @@ RECORDS = {
     for kind in (
         *(FittedModel, Origin, Target, Solution, Components, Predictor),
         *(Preparation, Cleaner, Factors, Schema, Recipe, Structure),
+        *(Tuning, PathTables, Verdict, Intervals),
     )
 }
 _DAMAGE = (
@@ -72,7 +75,7 @@ def read_model(path: str | os.PathLike[str]) -> FittedModel:
                         f"'{path}' has format version {header['format_version']}, which is newer "
                         f"than this costructure reads ({FORMAT_VERSION}). Upgrade costructure."
                     )
-                model: FittedModel = _restore(header["model"], archive)
+                model: FittedModel = _Reader(archive).restore(header["model"])
                 model.coef, model.scores, model.r2  # noqa: B018  (fails if the parts do not fit)
                 return model
         except SavedModelError:
@@ -88,6 +91,7 @@ class _Writer:
 
     def __init__(self, arrays: list[np.ndarray]) -> None:
         self.arrays = arrays
+        self.structure: Structure | None = None
 
     def plain(self, value: Any) -> Any:
         if isinstance(value, np.generic):
@@ -102,6 +106,13 @@ class _Writer:
             return {"index": [self.plain(labels), self.plain(list(value.names))]}
         if isinstance(value, pd.Timestamp):
             return {"time": value.isoformat()}
+        if isinstance(value, pd.DataFrame):
+            columns = {name: column.to_numpy() for name, column in value.items()}
+            return {"table": [self.plain(columns), self.plain(value.index)]}
+        if isinstance(value, Structure):
+            if value == self.structure:  # Each fold's model has it, and it names every column.
+                return {"same": "Structure"}
+            self.structure = value
         if type(value) in RECORDS.values():
             content = {item.name: self.plain(getattr(value, item.name)) for item in fields(value)}
             return {type(value).__name__: content}
@@ -114,21 +125,32 @@ class _Writer:
         return str(value)  # A splitter, say: it is kept for the record only.
 
 
-def _restore(value: Any, archive: ZipFile) -> Any:
-    if isinstance(value, list):
-        return [_restore(item, archive) for item in value]
-    if not isinstance(value, dict):
-        return value
-    [(kind, content)] = value.items()
-    if kind == "array":
-        with archive.open(f"{content}.npy") as member:
-            array = np.lib.format.read_array(member, allow_pickle=False)
-            member.read()  # The checksum is tested at the end.
-            return array
-    if kind in RECORDS:
-        return RECORDS[kind](**{name: _restore(item, archive) for name, item in content.items()})
-    content = _restore(content, archive)
-    if kind == "index":
-        labels, names = content
-        return pd.Index(labels).set_names(names)
-    return {"dict": dict, "tuple": tuple, "time": pd.Timestamp}[kind](content)
+class _Reader:
+    def __init__(self, archive: ZipFile) -> None:
+        self.archive = archive
+        self.latest: dict[str, Any] = {}
+
+    def restore(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self.restore(item) for item in value]
+        if not isinstance(value, dict):
+            return value
+        [(kind, content)] = value.items()
+        if kind == "array":
+            with self.archive.open(f"{content}.npy") as member:
+                array = np.lib.format.read_array(member, allow_pickle=False)
+                member.read()  # The checksum is tested at the end.
+                return array
+        if kind in RECORDS:
+            parts = {name: self.restore(item) for name, item in content.items()}
+            self.latest[kind] = RECORDS[kind](**parts)
+            return self.latest[kind]
+        makers: dict[str, Any] = {
+            "dict": dict,
+            "tuple": tuple,
+            "time": pd.Timestamp,
+            "same": self.latest.__getitem__,
+            "index": lambda parts: pd.Index(parts[0]).set_names(parts[1]),
+            "table": lambda parts: pd.DataFrame(*parts),
+        }
+        return makers[kind](self.restore(content))

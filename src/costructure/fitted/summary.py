@@ -23,16 +23,38 @@ def summarise(model: FittedModel) -> Summary:
         f"mean R² {model.r2.loc[list(structure.themes[dependent])].mean():.3f}"
         for dependent, predictors in structure.equations.items()
     ]
-    notices = list(model.notices)
+    notices = [*model.notices, *(model.verdict.notices if model.verdict else ())]
     if structure.unused:
         notices.append(f"In no equation, so left out: {listing(structure.unused)}.")
     return summary_of(
         heading,
+        *_verdict(model),
         table_text(_themes(model)),
         bullets("Equations (R² is on the training rows, so it flatters the model)", equations),
         bullets("Components, with their most correlated columns", _components(model)),
+        _tuning(model),
         bullets("Notices", notices),
     )
+
+
+def _verdict(model: FittedModel) -> list[str]:
+    if (verdict := model.verdict) is None:
+        return []
+    sentences = map(verdict.sentence, model.structure.equations)
+    return [bullets(f"Honest error, by {verdict.method}", sentences), table_text(verdict.table)]
+
+
+def _tuning(model: FittedModel) -> str:
+    if model.tuning is None or model.tuning.tables is None:
+        return ""
+    params, averaged = model.tuning.best_params, model.tuning.averaged
+    lines = [
+        f"The components are those of model {model.tuning.tables.chosen}, with strength "
+        f"{params['strength']} and shrinkage {params['shrinkage']:g}."
+    ]
+    if averaged > 1:
+        lines.append(f"The coefficients average {averaged} models that predicted about as well.")
+    return bullets(f"Settings, chosen by {model.tuning.tables.method}", lines)
 
 
 def _themes(model: FittedModel) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from numbers import Real
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -79,12 +80,12 @@ def _refuse_doubtful(column: pd.Series, levels: list[str]) -> None:
             f"{where(column, int(column.notna().argmax()))} holds text, and nearly every row its "
             f"own: {listing(levels, 3)}. Make them plain numbers, or leave the column out. {advice}"
         )
-    folded = pd.Index([level.casefold() for level in levels])
+    folded = pd.Index([_folded(level) for level in levels])
     if folded.has_duplicates:
         alike = [levels[j] for j in np.flatnonzero(folded.duplicated(keep=False))]
         raise DataError(
-            f"Column '{column.name}' has levels that differ only in letter case: {listing(alike)}. "
-            f"Spell each level one way. {advice}"
+            f"Column '{column.name}' has levels that differ only in letter case or a stray mark: "
+            f"{listing(alike)}. Spell each level one way. {advice}"
         )
 
 
@@ -92,11 +93,11 @@ def level_codes(column: pd.Series, levels: tuple[str, ...]) -> Ints:
     """Each row's level, or NO_LEVEL where the cell is empty, or UNSEEN."""
     codes, names = _level_names(column)
     exact = {level: code for code, level in enumerate(levels)}
-    folded = {level.casefold(): code for level, code in exact.items()}
+    folded = {_folded(level): code for level, code in exact.items()}
     if len(folded) < len(exact):
         folded = {}
     found = [
-        NO_LEVEL if name is None else exact.get(name, folded.get(name.casefold(), UNSEEN))
+        NO_LEVEL if name is None else exact.get(name, folded.get(_folded(name), UNSEEN))
         for name in names
     ]
     return np.array([*found, NO_LEVEL])[codes]
@@ -121,6 +122,10 @@ def _level_names(column: pd.Series) -> tuple[Ints, list[str | None]]:
         None if gap and str(value).strip() != "-" else _level_name(value)
         for value, gap in zip(distinct, empty, strict=True)
     ]
+
+
+def _folded(level: str) -> str:
+    return normalize("NFKC", level).casefold().rstrip(".,;") or level
 
 
 def _level_name(value: Any) -> str:

@@ -27,6 +27,29 @@ class Recipe:
     cap: dict[str, float | None]
     factors: Columns
 
+    def as_setting(self) -> dict[str, Any]:
+        """The shortest `preprocess` with which THEME does the same."""
+        setting: dict[str, Any] = {"factors": list(self.factors)} if self.factors else {}
+        for option in (*CHOICES, "cap"):
+            values, default = getattr(self, option), CHOICES.get(option, [None])[0]
+            if changed := {theme: value for theme, value in values.items() if value != default}:
+                same = len(set(values.values())) == 1
+                setting[option] = next(iter(changed.values())) if same else changed
+        return setting
+
+
+def themes_with(option: str, structure: Structure, preprocess: Any) -> list[str]:
+    """The themes for which a valid `preprocess` sets an option."""
+    given = preprocess or {}
+    shared = given.get(option, {})
+    return [
+        theme
+        for theme in structure.themes
+        if not isinstance(shared, Mapping)
+        or theme in shared
+        or (theme not in OPTIONS and option in given.get(theme, {}))
+    ]
+
 
 def recipe_of(structure: Structure, preprocess: Any, cap: float | None = None) -> Recipe:
     """A key is an option, with one value or a dict by theme, or a theme with its own options."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints, blocks
 from ..core.compression import Compressed, has_wide_theme
-from ..core.fitting import Candidates, Fits, Training
+from ..core.fitting import Candidates, Fits, Fitter, Training
 from ..core.moments import Moments, moments_of
 from ..preprocessing.preparation import Preparation, Remarks
 from ..text import counted
@@ -32,6 +32,11 @@ class Fold(NamedTuple):
     held_out: Floats | Compressed
 
 
+class Outcome(NamedTuple):
+    criterion: Floats
+    converged: np.ndarray
+
+
 @dataclass
 class Folds:
     """Each fold is compressed once, and kept for further candidates while memory allows."""
@@ -46,12 +51,15 @@ class Folds:
         self._capped: dict[int, int] = {}
         self._others = self._shared_moments()
 
-    def errors(self, candidates: Candidates) -> Errors:
+    def errors(self, candidates: Fitter) -> Errors:
         """Each candidate's errors (C, S, q), summed over the folds."""
+        return self.fits_and_errors(candidates)[1]
+
+    def fits_and_errors(self, candidates: Fitter) -> tuple[list[Outcome], Errors]:
         items = [(fold, candidates) for fold in range(len(self.splits))]
         found = run(Folds._errors, self, items, n_jobs=self.n_jobs, label="Cross-validating")
-        self.tally.add(*(converged for _, converged in found))
-        return Errors.total([errors for errors, _ in found])
+        self.tally.add(*(outcome.converged for outcome, _ in found))
+        return [outcome for outcome, _ in found], Errors.total([errors for _, errors in found])
 
     def predictions(self, candidate: Candidates) -> list[Floats]:
         """One model's predictions (m, q) for each fold's held-out rows."""
@@ -75,15 +83,15 @@ class Folds:
                 moments = moments + moments_of(dataset.values, rest, dataset.weights)
         return self.setup.learn(train, moments)
 
-    def _errors(self, item: tuple[int, Candidates]) -> tuple[Errors, np.ndarray]:
+    def _errors(self, item: tuple[int, Fitter]) -> tuple[Outcome, Errors]:
         number, candidates = item
         dataset, fold = self.setup.dataset, self._fold(number, keep=True)
-        fits = fold.training.fit(candidates)
+        fits = candidates.fit(fold.training)
         parts = [
             errors_of(predicted, dataset.measured[rows], dataset.weights[rows])
             for rows, predicted in self._predict(number, fold, fits)
         ]
-        return Errors.total(parts), fits.converged
+        return Outcome(fits.criterion, fits.converged), Errors.total(parts)
 
     def _predictions(self, item: tuple[int, Candidates]) -> tuple[Floats, np.ndarray]:
         number, candidate = item

@@ -1,7 +1,7 @@
 """Everything that a fit learns from its training rows, before any candidate is tried."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -89,6 +89,15 @@ class Setup:
             data = compress(values, rows, dataset.weights, schema.layout)
         cleaner = cleaner or Cleaner.plain(data.smallest, data.high)
         return Learnt(schema, cleaner, data, Training(data, self.system, gaps))
+
+    def transformed(self, transforms: dict[str, str]) -> "Setup":
+        """The same, with other transforms for some themes."""
+        schema = self.dataset.schema
+        recipe = replace(schema.recipe, transform=schema.recipe.transform | transforms)
+        if recipe == schema.recipe:
+            return self
+        dataset = replace(self.dataset, schema=replace(schema, recipe=recipe))
+        return replace(self, dataset=dataset)
 
     def weighted(self, rows: Ints) -> Ints:
         weights: Floats = self.dataset.weights

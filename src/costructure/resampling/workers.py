@@ -46,11 +46,16 @@ def run(
     items: Sequence[Item],
     *,
     n_jobs: int | None,
-    label: str,
+    label: str = "",
+    each: Callable[[], None] | None = None,
 ) -> list[Result]:
-    """`[task(shared, item) for item in items]`, with progress, and in parallel where that pays."""
+    """`[task(shared, item) for item in items]`, with progress, and in parallel where that pays.
+
+    A run that is part of a larger stage gives that stage's step as `each`.
+    """
     results: list[Result] = []
-    with stage(label, len(items)) as advance:
+    with stage(label, len(items)) as own_step:
+        advance = each or own_step
         if _in_task.get():
             for item in items:
                 results.append(task(shared, item))

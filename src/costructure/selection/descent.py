@@ -1,50 +1,94 @@
-"""The backward path on arrays: drop one component at a time, down to the smallest model."""
+"""The backward path on arrays: drop components theme by theme, down to the smallest model."""
 
-from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Ints
 from ..core.fitting import Candidates, Training
+from ..resampling.folds import Folds
 from ..resampling.progress import stage
+from ..resampling.scoring import Errors, Yardstick
 from ..settings import why_too_small
 from ..structure import Structure
 
+RULES = ("prediction", "criterion", "structure")
 TIE = 1e-9  # Differences below this are the solver's tolerance, not evidence.
 
 
-class Smaller(NamedTuple):
-    """The models that drop one theme's last component from `counts`."""
+class Path(NamedTuple):
+    models: Candidates
+    errors: Errors  # (C, S, q)
+    yardstick: Yardstick
 
-    counts: Ints  # (R,)
-    themes: list[int]
-    options: Ints  # (len(themes), R)
+    @property
+    def shrinkages(self) -> Ints:
+        """Each model's best shrinkage, by its place."""
+        return np.array([lowest(own)[0] for own in self.yardstick.error(self.errors)])
+
+    @property
+    def at_best(self) -> Errors:
+        """Errors (C, q) at each model's best shrinkage."""
+        picks = np.arange(len(self.models.counts)), self.shrinkages
+        return Errors(self.errors.squared[picks], self.errors.absolute[picks])
+
+    @property
+    def best(self) -> int:
+        """The model with the lowest error. A tie goes to the smaller."""
+        return int(lowest(self.yardstick.error(self.at_best))[-1])
 
 
-def smaller_models(structure: Structure, counts: Ints) -> Smaller:
-    themes = []
-    for r, theme in enumerate(structure.order):
-        if counts[r] > 0 and theme in structure.predictors and theme not in structure.covariates:
-            fewer = dict(zip(structure.order, counts.tolist(), strict=True))
-            fewer[theme] -= 1
-            # A constant dependent theme has no component to begin with, and needs none.
-            fewer.update({d: 1 for d in structure.equations if d != theme and not fewer[d]})
-            if not why_too_small(structure, fewer):
-                themes.append(r)
-    return Smaller(counts, themes, counts - np.eye(len(counts), dtype=np.int64)[themes])
+@dataclass
+class Judge:
+    """Held-out errors of candidates, each worked out once."""
+
+    folds: Folds
+    known: dict[bytes, Errors] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        rows = np.concatenate(self.folds.splits.tests)
+        self.yardstick = Yardstick.of(self.folds.setup.dataset, rows)
+
+    def errors(self, models: Candidates) -> Errors:
+        keys = [a.tobytes() + b.tobytes() for a, b in zip(*models[:2], strict=True)]
+        if new := [c for c, key in enumerate(keys) if key not in self.known]:
+            found = self.folds.errors(models.subset(new))
+            self.known |= {keys[c]: Errors(*own) for c, *own in zip(new, *found, strict=True)}
+        return Errors(*map(np.array, zip(*(self.known[key] for key in keys), strict=True)))
+
+    def error(self, models: Candidates) -> Floats:
+        """Each model's error at its best shrinkage."""
+        return np.fmin.reduce(self.yardstick.error(self.errors(models)), axis=1)
 
 
-def descend(structure: Structure, start: Ints, cost: Callable[[Smaller], Floats]) -> Ints:
-    """The counts (models, R) along the path that takes the lowest `cost` at each step."""
-    path = [start]
+def descend(
+    judge: Judge, training: Training, start: Candidates, by: str,
+    fewest: Ints | None = None, *, hurry: bool = False,
+) -> Path:  # fmt: skip
+    """Follow the rule `by` down from one model. In a `hurry`, a large count falls by a quarter."""
+    structure = judge.yardstick.schema.structure
+    path = [np.where(training.system.covariate, 0, np.minimum(start.counts[0], training.ranks))]
     movable = [structure.order.index(theme) for theme in structure.predictors]
-    steps = int(start[movable].sum()) - len(structure.intermediates)
+    steps = int(path[0][movable].sum()) - len(structure.intermediates)
     with stage("Backward selection", max(steps, 1)) as advance:
-        while (smaller := smaller_models(structure, path[-1])).themes:
-            path.append(smaller.options[lowest(cost(smaller))[0]])
+        while themes := _shrinkable(structure, path[-1], fewest):
+            drop = np.maximum(path[-1] // 4, 1) if hurry else np.ones_like(path[-1])
+            options = path[-1] - np.diag(drop)[themes]
+            if by == "prediction":
+                costs = judge.error(start.with_counts(options))
+            elif by == "criterion":
+                fits = training.fit(start.with_counts(options))
+                costs = -fits.criterion
+            else:
+                fits = training.fit(start.with_counts(path[-1][None]))
+                costs = _last_shares(training, fits.first[0], fits.coordinates[0], themes)
+            if by != "prediction":
+                judge.folds.tally.add(fits.converged)
+            path.append(options[lowest(costs)[0]])
             advance()
-    return np.array(path)
+    models = start.with_counts(np.array(path))
+    return Path(models, judge.errors(models), judge.yardstick)
 
 
 def lowest(costs: Floats) -> Ints:
@@ -53,19 +97,21 @@ def lowest(costs: Floats) -> Ints:
     return np.flatnonzero(costs <= costs.min() + TIE)
 
 
-def with_counts(model: Candidates, counts: Ints) -> Candidates:
-    """Candidates like `model` but for their counts (C, R)."""
-    return Candidates(counts, np.repeat(model.strength, len(counts), axis=0), model.shrinkages)
+def _shrinkable(structure: Structure, counts: Ints, fewest: Ints | None) -> list[int]:
+    """The predictor themes that can lose a component and leave a model."""
+    themes = []
+    for r, theme in enumerate(structure.order):
+        if theme in structure.predictors and counts[r] > (0 if fewest is None else fewest[r]):
+            fewer = dict(zip(structure.order, counts.tolist(), strict=True))
+            fewer[theme] -= 1
+            # A constant dependent theme has no component to begin with, and needs none.
+            fewer.update({d: 1 for d in structure.equations if d != theme and not fewer[d]})
+            if not why_too_small(structure, fewer):
+                themes.append(r)
+    return themes
 
 
-def last_shares(training: Training, first: Ints, coordinates: Floats, themes: list[int]) -> Floats:
+def _last_shares(training: Training, first: Ints, coordinates: Floats, themes: list[int]) -> Floats:
     """The share of its theme's variance that each theme's last component holds."""
-    variances = training.sigma**2
-    return np.array(
-        [
-            coordinates[first[r + 1] - 1] ** 2
-            @ variances
-            / variances[training.edges[r] : training.edges[r + 1]].sum()
-            for r in themes
-        ]
-    )
+    held = coordinates[first[1:][themes] - 1] ** 2 @ training.sigma**2
+    return held / training.variances()[themes]

@@ -1,6 +1,7 @@
 """How well a model predicts rows that it has not seen."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -8,29 +9,43 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints
-from ..base import BaseTHEME, Request
+from ..base import BaseTHEME
+from ..core.baselines import BASELINES, Baseline
 from ..core.fitting import Candidates
-from ..errors import ModelError
-from ..fitted.assembly import solution_of
+from ..errors import ModelError, suggestion
 from ..fitted.remarks import lacking_themes
 from ..preprocessing.dataset import Dataset
 from ..resampling.folds import Folds
 from ..resampling.scoring import Errors, Yardstick, errors_of
-from ..resampling.splits import Splits, group_codes, make_splits
-from ..resampling.workers import run
-from ..settings import candidate_of, seed_of
+from ..resampling.splits import Splits
+from ..settings import number
 from ..text import Summary, bullets, summary_of, table_text
+from .held_out import HeldOut
+from .requests import job_of
 
 
 @dataclass(frozen=True, eq=False)
 class Validation:
     """Held-out predictions and their errors. Each equation is judged on its measured predictors."""
 
-    dataset: Dataset
-    rows: Ints  # A row comes once for each time that it was held out.
+    held_out: HeldOut
     predicted: Floats
-    method: str
     notices: list[str]
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.held_out.procedure.setup.dataset
+
+    @property
+    def rows(self) -> Ints:
+        """A row comes once for each time that it was held out."""
+        return self.held_out.rows
+
+    @property
+    def method(self) -> str:
+        procedure, how = self.held_out.procedure, self.held_out.splits.description
+        nested = not procedure.search.is_fixed and "cross-validation" in how
+        return f"nested {how}" if nested else how
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
@@ -79,6 +94,46 @@ class Validation:
         """1 - Q², averaged within each equation and then over equations."""
         return float(self._yardstick.error(self._errors))
 
+    @cached_property
+    def end_to_end(self) -> "Validation":
+        """The same, with intermediate themes predicted where here they are measured."""
+        return replace(self, predicted=self.held_out.predictions(end_to_end=True))
+
+    def rivals(self, baselines: Mapping[str, Baseline] = BASELINES) -> "dict[str, Validation]":
+        """Tuned PLS and ridge, on the same folds and with the same preprocessing."""
+        found = self.held_out.rivals(dict(baselines))
+        return {name: replace(self, predicted=predicted) for name, predicted in found.items()}
+
+    @cached_property
+    def comparison(self) -> pd.DataFrame:
+        """Each equation's Q², beside that of the whole chain and those of PLS and ridge."""
+        results = {"q2": self}
+        if self.dataset.schema.structure.intermediates:
+            results["end_to_end"] = self.end_to_end
+        results |= self.rivals()
+        return pd.DataFrame({name: own.by_equation["q2"] for name, own in results.items()})
+
+    def within(self, limits: Mapping[Any, Any]) -> pd.Series:
+        """The share of held-out errors within each response's reproducibility limit.
+
+        A limit is in the response's units, or a share of the measured value such as "10%".
+        """
+        schema, shares = self.dataset.schema, {}
+        names = [schema.labels[j] for j in schema.responses]
+        for name, limit in dict(limits).items():
+            if name not in names:
+                raise ModelError(
+                    f"A limit is given for '{name}', which is not a response."
+                    + suggestion(name, names)
+                )
+            measured = self.dataset.measured[self.rows, names.index(name)]
+            inside = np.abs(self.predicted[:, names.index(name)] - measured) <= allowance(
+                name, limit, measured
+            )
+            weights = self.dataset.weights[self.rows] * ~np.isnan(measured)
+            shares[name] = weights @ inside / weights.sum() if weights.any() else np.nan
+        return pd.Series(shares, name="within_limit", dtype=float)
+
     def summary(self) -> Summary:
         return summary_of(
             f"Mean Q² is {1 - self.error:.3f}, by {self.method}.",
@@ -101,23 +156,36 @@ class Validation:
 
     def _by_row(self, values: Floats) -> pd.DataFrame:
         schema = self.dataset.schema
-        return pd.DataFrame(values[:, schema.shown], self.dataset.index, schema.structure.responses)
+        rows = self.held_out.splits.rows
+        index = self.dataset.index if len(rows) == len(values) else self.dataset.index[rows]
+        return pd.DataFrame(values[rows][:, schema.shown], index, schema.structure.responses)
 
     def _by_column(self, values: Floats, name: str) -> pd.Series:
         schema = self.dataset.schema
         return pd.Series(values[schema.shown], schema.structure.responses, name=name)
 
 
-def request_of(model: Any, data: Any, y: Any, sample_weight: Any) -> Request:
-    if not isinstance(model, BaseTHEME):
-        raise ModelError(f"The model must be a THEME, not a {type(model).__name__}.")
-    return model.request(data, y, sample_weight)
+def allowance(name: Any, limit: Any, measured: Floats) -> Floats:
+    """How large each error may be, under a limit such as 0.4 or "10%"."""
+    if isinstance(limit, str) and limit.strip().endswith("%"):
+        share = pd.to_numeric(limit.strip()[:-1].strip(), errors="coerce")
+        return np.abs(measured) * number(f"limits.{name}", share, above=True) / 100
+    return np.full(len(measured), number(f"limits.{name}", limit, above=True))
 
 
-def splits_of(request: Request, cv: Any, groups: Any, random_state: Any) -> Splits:
-    dataset = request.setup.dataset
-    codes = group_codes(request.table, groups)
-    return make_splits(cv, dataset.rows, codes, seed_of(random_state), dataset.measured[:, 0])
+def validation_of(held_out: HeldOut) -> Validation:
+    procedure, search = held_out.procedure, held_out.procedure.search
+    dataset = procedure.setup.dataset
+    if search.is_fixed and not lacking_themes(dataset, dataset.schema.structure.intermediates):
+        # Predicting in coordinates spares each fold the way back to the columns.
+        folds = Folds(procedure.setup, held_out.splits, held_out.n_jobs)
+        only = Candidates(search.most[None], search.strengths, search.shrinkages)
+        predicted = np.concatenate(folds.predictions(only))
+        folds.tally.warn()
+        return Validation(held_out, predicted, folds.notices)
+    predicted = held_out.predictions()
+    held_out.tally.warn()
+    return Validation(held_out, predicted, held_out.notices)
 
 
 def cross_validate(
@@ -133,32 +201,26 @@ def cross_validate(
 ) -> Validation:
     """Refit the model without each fold, scaling included, and predict that fold.
 
+    For a THEMECV this is nested cross-validation: each fold does its own tuning.
     `cv` is a number of folds, "loo" or a scikit-learn splitter. By default it is leave-one-out
     up to 30 rows or groups, and otherwise 10 seeded folds. Rows that share a value of `groups`
     are held out together. `groups` and `sample_weight` may name a column.
     """
-    request = request_of(model, data, y, sample_weight)
-    dataset = request.setup.dataset
-    candidate = candidate_of(dataset.schema.structure, request.origin.settings)
-    splits = splits_of(request, cv, groups, random_state)
-    folds = Folds(request.setup, splits, n_jobs)
-    if lacking_themes(dataset, dataset.schema.structure.intermediates):
-        predicted = np.concatenate(_through_chains(folds, candidate))
-    else:
-        predicted = np.concatenate(folds.predictions(candidate))
-    folds.tally.warn()
-    rows = np.concatenate(splits.tests)
-    return Validation(dataset, rows, predicted, splits.description, folds.notices)
+    job = job_of(model, data, y, groups, sample_weight)
+    return validation_of(HeldOut(job.procedure, job.splits(cv, random_state), n_jobs))
 
 
-def _through_chains(folds: Folds, candidate: Candidates) -> list[Floats]:
-    """The slower way, for rows whose intermediate themes must be predicted."""
-
-    def predict(folds: Folds, number: int) -> Floats:
-        learnt = folds.learn(number)
-        fits = learnt.training.fit(candidate)
-        folds.tally.add(fits.converged)
-        predictor = solution_of(learnt, fits).predictor
-        return predictor.predict(folds.setup.dataset, folds.splits.tests[number])
-
-    return run(predict, folds, range(len(folds.splits)), n_jobs=folds.n_jobs, label="Validating")
+def validate(
+    model: BaseTHEME,
+    data: Any,
+    validation: Any,
+    *,
+    test: Any = None,
+    groups: Any = None,
+    sample_weight: Any = None,
+) -> Validation:
+    """Fit the model to `data`, tuned on `test` if that is given, and judge it on `validation`."""
+    job = job_of(model, data, None, groups, sample_weight, test)
+    job, rows = job.followed_by(validation, sample_weight)
+    splits = Splits(rows, [rows], "the validation table", [job.rows])
+    return validation_of(HeldOut(job.procedure, splits))

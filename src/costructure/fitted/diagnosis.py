@@ -1,0 +1,137 @@
+"""Whether new rows resemble the training rows, theme by theme.
+
+Hotelling's T² is a row's squared distance from the centre within a theme's components. The
+residual distance is its distance from them.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import fdtri
+
+from ..arrays import Floats, blocks
+from ..errors import DataError, ModelError, listing
+from ..preprocessing.dataset import Dataset
+from ..preprocessing.encoding import encode
+from ..text import counted, table_text
+from .model import Components, FittedModel
+
+LEAST_RESIDUAL = 1e-8  # Of a theme's variance. A smaller residual is rounding error.
+CAUSES = 3
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Diagnosis:
+    t2: pd.DataFrame  # Rows x themes; NaN where a row lacks the theme.
+    distance: pd.DataFrame
+    limits: pd.DataFrame  # By theme: t2, distance.
+    level: float
+    _model: FittedModel
+    _dataset: Dataset
+
+    @cached_property
+    def flagged(self) -> pd.DataFrame:
+        """Rows x themes: whether either measure passes its limit."""
+        return (self.t2 > self.limits["t2"]) | (self.distance > self.limits["distance"])
+
+    def contributions(self, theme: str, measure: str = "distance") -> pd.DataFrame:
+        """Rows x columns. A row sums to its T², or to its squared distance."""
+        parts = _contributions(self._model, self._dataset, self._dataset.rows, [theme])[theme]
+        names = list(self._model.schema.names[theme])
+        return pd.DataFrame(parts[["t2", "distance"].index(measure)], self.t2.index, names)
+
+    @cached_property
+    def alarms(self) -> pd.DataFrame:
+        """One line for each limit that a row passes, with the columns that contribute most."""
+        lines = []
+        for theme in self.t2:
+            names = self._model.schema.names[theme]
+            for kind, measure in enumerate(("t2", "distance")):
+                values = getattr(self, measure)[theme].to_numpy()
+                limit = self.limits.loc[theme, measure]
+                for rows in blocks(np.flatnonzero(values > limit), self._dataset.values.shape[1]):
+                    parts = _contributions(self._model, self._dataset, rows, [theme])[theme][kind]
+                    for row, own in zip(rows, parts, strict=True):
+                        leaders = np.argsort(-own, kind="stable")[:CAUSES]
+                        causes = [names[j] for j in leaders if own[j] >= own.max() / 5]
+                        lines.append((row, theme, measure, values[row], limit, listing(causes)))
+        lines.sort(key=lambda line: line[0])
+        columns = ["position", "theme", "measure", "value", "limit", "causes"]
+        table = pd.DataFrame(lines, columns=columns).astype({"position": int})
+        return table.set_axis(self.t2.index[table["position"]])
+
+    def flags(self) -> pd.Series:
+        """For each row, its alarms in a few words; empty where there are none."""
+        flags = np.full(len(self.t2), "", dtype=object)
+        for line in self.alarms.itertuples():
+            word = "extreme" if line.measure == "t2" else "unusual"
+            joint = "; " if flags[line.position] else ""
+            flags[line.position] += f"{joint}{word} in '{line.theme}': {line.causes}"
+        return pd.Series(flags, self.t2.index, name="flags", dtype=str)
+
+    def __repr__(self) -> str:
+        rows = counted(int(self.flagged.any(axis=1).sum()), "row")
+        heading = f"{rows} of {len(self.t2):,} beyond a {self.level * 100:g}% limit."
+        if self.alarms.empty:
+            return heading
+        return f"{heading}\n{table_text(self.alarms.drop(columns='position'))}"
+
+
+def diagnose(model: FittedModel, data: Any, level: float = 0.99) -> Diagnosis:
+    if not 0 < level < 1:
+        raise ModelError(f"`level` must lie between 0 and 1, such as 0.99, not {level!r}.")
+    table = model.table(data)
+    themes = [theme for theme in model.counts if model.holds(table, theme)]
+    if not themes:
+        raise DataError("The data holds none of the model's themes that have components.")
+    dataset = encode(table, model.schema, only=themes)
+    sums = np.empty((2, len(dataset), len(themes)))
+    for rows in blocks(dataset.rows, dataset.values.shape[1]):
+        for r, parts in enumerate(_contributions(model, dataset, rows, themes).values()):
+            sums[:, rows, r] = parts.sum(axis=2)
+    limits = [_limits(model.solution.components[t], model.effective_rows, level) for t in themes]
+    return Diagnosis(
+        pd.DataFrame(sums[0], dataset.index, themes),
+        pd.DataFrame(np.sqrt(sums[1]), dataset.index, themes),
+        pd.DataFrame(limits, themes, ["t2", "distance"]),
+        level,
+        model,
+        dataset,
+    )
+
+
+def _contributions(
+    model: FittedModel, dataset: Dataset, rows: np.ndarray, themes: list[str]
+) -> dict[str, Floats]:
+    """By theme, what each cell adds (2, m, p) to T² and to the squared distance."""
+    preparation, solution = model.predictor.preparation, model.solution
+    # A cap would hide the very cells that are sought.
+    standard = preparation.apply(dataset, rows, cap=False) - preparation.mean
+    standard *= preparation.inverse_scale
+    found = {}
+    for theme in themes:
+        own, span = solution.components[theme], model.schema.spans[theme]
+        spread = (solution.deviation * preparation.inverse_scale)[span, None]
+        values = standard[:, span]
+        scores = values @ own.weights
+        residuals = values - scores @ (own.correlations * spread).T
+        found[theme] = np.array([values * (scores @ own.weights.T), residuals * residuals])
+    return found
+
+
+def _limits(own: Components, n: float, level: float) -> tuple[float, float]:
+    """Limits for a new row. That of the distance is Box's, widened for the rows that a fit uses."""
+    count = own.coordinates.shape[1]
+    spare = max(n - count - 1, 1.0)
+    t2 = count * (n + 1) / (spare + 1) * fdtri(count, spare + 1, level) if count else np.nan
+
+    left = np.diag(own.sigma) - own.coordinates @ (own.coordinates.T * own.sigma)
+    covariance, least = left.T @ left, LEAST_RESIDUAL * max((own.sigma**2).sum(), 1.0)
+    variance = np.trace(covariance)
+    if variance <= least:
+        return t2, np.sqrt(least)
+    freedom = variance**2 / (covariance * covariance).sum()
+    return t2, np.sqrt(variance * (n + count + 1) / spare * fdtri(freedom, freedom * spare, level))

@@ -1,0 +1,90 @@
+"""CV+ prediction intervals (Barber, Candès, Ramdas and Tibshirani 2021).
+
+Each training row brings its held-out error, and the model that did not see it. An interval's ends
+are quantiles, over those rows, of that model's prediction less and plus that error.
+"""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..errors import DataWarning, ModelError
+from ..preprocessing.dataset import Dataset
+from .predictor import Predictor
+from .remarks import lacking_themes
+
+# With more rows than this the folds' models hardly differ, and the final one stands in for them.
+MOST_ROWS_FOR_FOLDS = 500
+BLOCK_CELLS = 1 << 21
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals:
+    predictors: list[Predictor]
+    fold: Ints  # (n,) the predictor that did not see each row
+    errors: Floats  # (2, n, q) absolute, with intermediate themes measured and predicted
+    weights: Floats  # (n,) summing to the number of independent rows or groups
+    unit: str
+
+    def around(self, predicted: Floats, dataset: Dataset, level: float) -> tuple[Floats, Floats]:
+        """The lower and upper ends (m, q) for new rows, whose predictions they always include."""
+        if not 0 < level < 1:
+            raise ModelError(f"`level` must lie between 0 and 1, such as 0.9, not {level!r}.")
+        lower, upper = np.full((2, *predicted.shape), np.nan)
+        chained, size = (
+            _chained(dataset),
+            BLOCK_CELLS // (len(self.predictors) * lower.shape[1] + 500),
+        )
+        for start in range(0, len(dataset), max(size, 1)):
+            rows = dataset.rows[start : start + max(size, 1)]
+            by_fold = np.array([own.predict(dataset, rows) for own in self.predictors])
+            for j in range(lower.shape[1]):
+                for kind in np.unique(chained[rows, j]):
+                    own = chained[rows, j] == kind
+                    centres = by_fold[:, own, j].T if self.predictors else predicted[rows[own], j]
+                    ends = self._ends(centres, self.errors[kind, :, j], level)
+                    lower[rows[own], j], upper[rows[own], j] = ends
+        if np.isnan(lower).any():
+            least = np.ceil(level / (1 - level) - 1e-9)
+            warnings.warn(
+                f"A {level * 100:g}% interval needs at least {least:.0f} "
+                f"measured training {self.unit}s. These are too few, so it is left out. "
+                "Ask for a lower level.",
+                DataWarning,
+                stacklevel=4,
+            )
+        return np.minimum(lower, predicted), np.maximum(upper, predicted)
+
+    def _ends(self, centres: Floats, errors: Floats, level: float) -> tuple[Floats, Floats]:
+        seen = ~np.isnan(errors)
+        weights, errors = self.weights[seen], errors[seen]
+        needed = level * (weights.sum() + 1) - 1e-9
+        if needed > weights.sum():
+            return np.full(len(centres), np.nan), np.full(len(centres), np.nan)
+        if not self.predictors:
+            reach = _quantile(errors[None], weights, needed)
+            return centres - reach, centres + reach
+        centres = centres[:, self.fold[seen]]
+        upper = _quantile(centres + errors, weights, needed)
+        return -_quantile(errors - centres, weights, needed), upper
+
+
+def _quantile(values: Floats, weights: Floats, needed: float) -> Floats:
+    """In each row, the least value at or below which lies the weight `needed`."""
+    order = np.argsort(values, axis=1)
+    place = np.argmax(np.cumsum(weights[order], axis=1) >= needed, axis=1)
+    rows = np.arange(len(values))
+    return values[rows, order[rows, place]]
+
+
+def _chained(dataset: Dataset) -> Ints:
+    """1 for each row and response (m, q) that rests on a predicted theme."""
+    schema, structure = dataset.schema, dataset.schema.structure
+    chained = np.zeros((len(dataset), len(schema.responses)), dtype=np.int64)
+    for theme, rows in lacking_themes(dataset, structure.intermediates).items():
+        for dependent, predictors in structure.equations.items():
+            if theme in predictors:
+                chained[rows, schema.response_spans[dependent]] = 1
+    return chained

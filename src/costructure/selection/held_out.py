@@ -1,0 +1,103 @@
+"""A whole procedure repeated without each outer fold, and what its models say of that fold."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..core.baselines import Baseline
+from ..fitted.assembly import predictor_of
+from ..fitted.intervals import MOST_ROWS_FOR_FOLDS, Intervals
+from ..fitted.predictor import Predictor
+from ..preprocessing.preparation import Remarks
+from ..resampling.folds import Folds, capping_notices
+from ..resampling.scoring import Yardstick
+from ..resampling.splits import Splits
+from ..resampling.tally import Tally
+from ..resampling.workers import run
+from .descent import lowest
+from .procedure import Procedure
+
+
+@dataclass
+class HeldOut:
+    procedure: Procedure
+    splits: Splits
+    n_jobs: int | None = None
+    tally: Tally = field(default_factory=Tally)
+    capped: int = 0
+
+    @cached_property
+    def rows(self) -> Ints:
+        return np.concatenate(self.splits.tests)
+
+    @cached_property
+    def predictors(self) -> list[Predictor]:
+        shared, folds = (self.procedure, self.splits), range(len(self.splits))
+        found = run(_refit, shared, folds, n_jobs=self.n_jobs, label="Validating")
+        self.tally.merge(*(tally for _, tally in found))
+        return [predictor for predictor, _ in found]
+
+    @property
+    def notices(self) -> list[str]:
+        return self.tally.notices + capping_notices(self.capped)
+
+    def predictions(self, *, end_to_end: bool = False) -> Floats:
+        dataset, remarks = self.procedure.setup.dataset, Remarks()
+        parts = [
+            predictor.predict(dataset, test, remarks, end_to_end=end_to_end)
+            for predictor, test in zip(self.predictors, self.splits.tests, strict=True)
+        ]
+        self.capped = remarks.capped_predictors(dataset.schema)
+        return np.concatenate(parts)
+
+    def rivals(self, baselines: dict[str, Baseline]) -> dict[str, Floats]:
+        """Held-out predictions of other methods, with our folds and each fold's preprocessing."""
+        transforms = [own.schema.recipe.transform for own in self.predictors]
+        shared = self.procedure, self.splits, baselines
+        found = run(
+            _rivals, shared, list(enumerate(transforms)), n_jobs=self.n_jobs, label="PLS and ridge"
+        )
+        return {name: np.concatenate([own[name] for own in found]) for name in baselines}
+
+    def intervals(self) -> Intervals:
+        dataset, groups = self.procedure.setup.dataset, self.procedure.groups
+        predicted = np.array([self.predictions(), self.predictions(end_to_end=True)])
+        fold = np.repeat(np.arange(len(self.splits)), [len(test) for test in self.splits.tests])
+        kept = dataset.weights[self.rows] > 0
+        rows = self.rows[kept]
+        weights = dataset.weights[rows]
+        units = len(np.unique(rows if groups is None else groups[rows]))
+        return Intervals(
+            self.predictors if len(rows) <= MOST_ROWS_FOR_FOLDS else [],
+            fold[kept],
+            np.abs(predicted[:, kept] - dataset.measured[rows]),
+            weights * (units / weights.sum()),
+            "row" if groups is None else "group",
+        )
+
+
+def _refit(shared: tuple[Procedure, Splits], number: int) -> tuple[Predictor, Tally]:
+    (procedure, splits), tally = shared, Tally()
+    return procedure.choose(splits.train(number)).predictor(tally), tally
+
+
+def _rivals(
+    shared: tuple[Procedure, Splits, dict[str, Baseline]], item: tuple[int, dict[str, str]]
+) -> dict[str, Floats]:
+    (procedure, splits, baselines), (number, transform) = shared, item
+    setup, train = procedure.setup.transformed(transform), splits.train(number)
+    inner = Folds(setup, replace(procedure, setup=setup).splits(train))
+    yardstick = Yardstick.of(setup.dataset, np.concatenate(inner.splits.tests))
+    learnt, schema, found = setup.learn(train), setup.dataset.schema, {}
+    for name, baseline in baselines.items():
+        errors = yardstick.by_equation(yardstick.unexplained(inner.errors(baseline)))[0]
+        options = baseline.fit(learnt.training).coefficients[0]
+        slopes = np.zeros_like(options[0])
+        for e, dependent in enumerate(schema.structure.equations):
+            span = schema.response_spans[dependent]
+            slopes[:, span] = options[lowest(errors[:, e])[0], :, span]
+        predictor = predictor_of(learnt, slopes, np.zeros(slopes.shape[1]))
+        found[name] = predictor.predict(setup.dataset, splits.tests[number])
+    return found

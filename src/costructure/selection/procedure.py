@@ -1,0 +1,144 @@
+"""The whole way from training rows to coefficients, tuning included, so that it can be repeated.
+
+1. Take logs of skewed predictors, if that clearly predicts better.
+2. Try a grid of counts and strengths. Every shrinkage comes free with each fit.
+3. Select backward from the smallest model that is nearly the best of the grid.
+4. Average the coefficients of the near-best models, equation by equation.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..core.fitting import Blend, Candidates
+from ..fitted.assembly import predictor_of
+from ..fitted.predictor import Predictor
+from ..preprocessing.cleaning import learn_cleaner
+from ..resampling.folds import Folds
+from ..resampling.learning import Learnt, Setup
+from ..resampling.scoring import Errors, Yardstick
+from ..resampling.splits import Splits, make_splits, members
+from ..resampling.tally import Tally
+from .descent import Judge, Path, descend, lowest
+from .search import Search
+
+# Ranking candidates needs their errors to a few digits only.
+ROUGH_TOL, ROUGH_SWEEPS = 1e-3, 25
+# Evidence against a model is rows x (its error / the best error - 1), about twice the log of a
+# likelihood ratio. Its weight in the average is exp(-evidence / TEMPERATURE).
+NEGLIGIBLE_EVIDENCE = 2.0
+TEMPERATURE = 4.0
+MOST_EVIDENT_ROWS = 1000  # Beyond this, rows are seldom independent enough to count in full.
+MOST_AVERAGED = 12
+LEAST_START = 3
+LEAST_SKEWED_SHARE = 0.2
+
+
+class Choice(NamedTuple):
+    """What tuning settled on. `blend` gives the coefficients, and `shown` the components."""
+
+    setup: Setup  # With the chosen transforms.
+    learnt: Learnt
+    shown: Candidates
+    blend: Blend
+    path: Path | None = None
+    method: str = ""
+
+    def predictor(self, tally: Tally) -> Predictor:
+        slopes, intercepts, converged = self.blend.fit(self.learnt.training)
+        tally.add(converged)
+        return predictor_of(self.learnt, slopes, intercepts)
+
+
+@dataclass(frozen=True)
+class Procedure:
+    setup: Setup
+    search: Search
+    groups: Ints | None = None
+    cv: Any = None
+    seed: int = 0
+    test: Ints | None = None  # Rows that tune the model in place of cross-validation.
+
+    def splits(self, rows: Ints) -> Splits:
+        """The splits that tune a model of `rows`."""
+        if self.test is not None:
+            return Splits(np.union1d(rows, self.test), [self.test], "the test table", [rows])
+        rows, cv = self.setup.weighted(rows), self.cv
+        if isinstance(cv, int):  # An outer fold may leave fewer groups than that.
+            cv = min(cv, max(len(members(rows, self.groups)), 2))
+        return make_splits(cv, rows, self.groups, self.seed, self.setup.dataset.measured[:, 0])
+
+    def choose(self, rows: Ints, n_jobs: int | None = None) -> Choice:
+        search = self.search
+        if search.is_fixed:
+            only = Candidates(search.most[None], search.strengths, search.shrinkages)
+            learnt = self.setup.learn(rows)
+            return Choice(self.setup, learnt, only, Blend.only(only))
+        splits = self.splits(rows)
+        held_out = min(len(np.unique(np.concatenate(splits.tests))), MOST_EVIDENT_ROWS)
+        setup, judge = self._transformed(rows, splits, held_out, n_jobs)
+        learnt = setup.learn(rows)
+        grid = search.grid(learnt.training.ranks, len(rows))
+        against = _evidence(judge.error(grid), held_out)
+        enough = grid.counts.max(axis=1) >= min(LEAST_START, grid.counts.max())
+        size = grid.counts[np.argmax(against <= NEGLIGIBLE_EVIDENCE)]
+        size = np.maximum(size, grid.counts[np.argmax(enough)])
+        alike = np.flatnonzero((grid.counts == size).all(axis=1))
+        start = grid.subset([alike[lowest(against[alike])[0]]])
+
+        rough = learnt.training.under(judge.folds.setup.system)
+        path = descend(judge, rough, start, search.by, search.fewest, hurry=True)
+        shown = path.models.subset([path.best])
+        shown = shown._replace(shrinkages=shown.shrinkages[[path.shrinkages[path.best]]])
+        blend = Blend.only(shown)
+        if search.average:
+            pool = grid.joined(path.models.subset(range(1, len(path.models.counts))))
+            blend = _average(pool, judge.errors(pool), judge.yardstick, held_out)
+        return Choice(setup, learnt, shown, blend, path, splits.description)
+
+    def _transformed(
+        self, rows: Ints, splits: Splits, held_out: int, n_jobs: int | None
+    ) -> tuple[Setup, Judge]:
+        """The data as it is, or with its skewed predictors transformed."""
+        setups, themes = [self.setup], self.search.may_log
+        if themes:
+            logged = self.setup.transformed(dict.fromkeys(themes, "auto"))
+            places = logged.dataset.schema.places(*themes)
+            cleaner = learn_cleaner(logged.dataset, self.setup.weighted(rows))
+            if np.isin(places, cleaner.logged).mean() >= LEAST_SKEWED_SHARE:
+                setups.append(logged)
+        judges = [Judge(Folds(roughly(setup), splits, n_jobs)) for setup in setups]
+        if len(setups) == 1:
+            return setups[0], judges[0]
+        counts = np.clip([[2], [5]], self.search.fewest, self.search.most)
+        probe = Candidates(counts, self.search.strengths[[0, 0]], self.search.shrinkages)
+        errors = np.array([judge.error(probe).min() for judge in judges])
+        better = int(_evidence(errors, held_out)[0] > NEGLIGIBLE_EVIDENCE)
+        return setups[better], judges[better]
+
+
+def roughly(setup: Setup) -> Setup:
+    system = setup.system
+    tol, sweeps = max(system.tol, ROUGH_TOL), min(system.max_sweeps, ROUGH_SWEEPS)
+    return replace(setup, system=replace(system, tol=tol, max_sweeps=sweeps))
+
+
+def _evidence(errors: Floats, rows: int) -> Floats:
+    """Against each of some models, by their errors. An undefined error tells nothing."""
+    errors = np.nan_to_num(errors, nan=1.0) + 1e-14
+    return rows * (errors / errors.min() - 1)
+
+
+def _average(pool: Candidates, errors: Errors, yardstick: Yardstick, rows: int) -> Blend:
+    schema, by_equation = yardstick.schema, yardstick.by_equation(yardstick.unexplained(errors))
+    weights = np.zeros(errors.squared.shape)
+    for e, dependent in enumerate(schema.structure.equations):
+        own = np.exp(-_evidence(by_equation[..., e], rows) / TEMPERATURE)
+        by_model = own.sum(axis=1)
+        own[np.argsort(-by_model.round(9), kind="stable")[MOST_AVERAGED:]] = 0.0
+        own[by_model < 0.01 * by_model.max()] = 0.0
+        weights[..., schema.response_spans[dependent]] = own[..., None] / own.sum()
+    used = np.flatnonzero(weights.any(axis=(1, 2)))
+    return Blend(pool.subset(used), weights[used])

@@ -1,0 +1,55 @@
+"""From the arguments of a public function to a procedure on arrays."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import Ints
+from ..base import BaseTHEME, Request
+from ..errors import ModelError
+from ..preprocessing.encoding import encode
+from ..preprocessing.table import table_of
+from ..resampling.splits import Splits, group_codes, make_splits
+from ..settings import seed_of
+from .procedure import Procedure
+from .search import search_of
+
+
+class Job(NamedTuple):
+    """The procedure's data set holds the training `rows`, and then those of any further tables."""
+
+    request: Request
+    procedure: Procedure
+    rows: Ints
+
+    def splits(self, cv: Any, random_state: Any) -> Splits:
+        dataset, groups = self.procedure.setup.dataset, self.procedure.groups
+        y = dataset.measured[:, 0] if hasattr(cv, "split") else None
+        return make_splits(cv, self.rows, groups, seed_of(random_state), y)
+
+    def followed_by(self, data: Any, sample_weight: Any) -> tuple["Job", Ints]:
+        """This job with another table's rows after its own, and those rows' numbers."""
+        setup, table, groups = self.procedure.setup, table_of(data), self.procedure.groups
+        named = isinstance(sample_weight, str) and sample_weight in table.places
+        more = encode(table, setup.dataset.schema, sample_weight if named else None)
+        both = setup.dataset.followed_by(more)
+        if groups is not None:
+            groups = np.concatenate([groups, groups.max() + 1 + more.rows])
+        procedure = replace(self.procedure, setup=replace(setup, dataset=both), groups=groups)
+        return self._replace(procedure=procedure), both.rows[len(setup.dataset) :]
+
+
+def job_of(model: Any, data: Any, y: Any, groups: Any, sample_weight: Any, test: Any = None) -> Job:
+    if not isinstance(model, BaseTHEME):
+        raise ModelError(f"The model must be a THEME or a THEMECV, not a {type(model).__name__}.")
+    request = model.request(data, y, sample_weight)
+    setup, settings = request.setup, request.origin.settings
+    search = search_of(setup.dataset.schema.structure, settings)
+    codes = group_codes(request.table, groups)
+    procedure = Procedure(setup, search, codes, settings.get("cv"), setup.system.seed)
+    job = Job(request, procedure, setup.dataset.rows)
+    if test is None:
+        return job
+    job, rows = job.followed_by(test, sample_weight)
+    return job._replace(procedure=replace(job.procedure, test=rows))
