@@ -15,6 +15,7 @@ from ..structure import Structure
 
 RULES = ("prediction", "criterion", "structure")
 TIE = 1e-9  # Differences below this are the solver's tolerance, not evidence.
+SMALL_COUNT, RETRIED = 3, 2
 
 
 class Path(NamedTuple):
@@ -66,17 +67,27 @@ def descend(
     judge: Judge, training: Training, start: Candidates, by: str,
     fewest: Ints | None = None, *, hurry: bool = False,
 ) -> Path:  # fmt: skip
-    """Follow the rule `by` down from one model. In a `hurry`, a large count falls by a quarter."""
+    """Follow the rule `by` down from one model.
+
+    In a `hurry`, a large count falls by a third at a time. And while the model is large, only the
+    themes whose last trial cost least are tried again.
+    """
     structure = judge.yardstick.schema.structure
     path = [np.where(training.system.covariate, 0, np.minimum(start.counts[0], training.ranks))]
     movable = [structure.order.index(theme) for theme in structure.predictors]
     steps = int(path[0][movable].sum()) - len(structure.intermediates)
+    last_cost = np.zeros(len(path[0]))
     with stage("Backward selection", max(steps, 1)) as advance:
         while themes := _shrinkable(structure, path[-1], fewest):
-            drop = np.maximum(path[-1] // 4, 1) if hurry else np.ones_like(path[-1])
+            drop = np.maximum(path[-1] // 3, 1) if hurry else np.ones_like(path[-1])
+            if hurry and by == "prediction" and path[-1][movable].max() > SMALL_COUNT:
+                promising = np.argsort(last_cost[themes].round(9), kind="stable")
+                themes = sorted(themes[k] for k in promising[: RETRIED if len(path) > 1 else None])
             options = path[-1] - np.diag(drop)[themes]
             if by == "prediction":
                 costs = judge.error(start.with_counts(options))
+                if hurry:
+                    last_cost[themes] = costs - judge.error(start.with_counts(path[-1][None]))
             elif by == "criterion":
                 fits = training.fit(start.with_counts(options))
                 costs = -fits.criterion
