@@ -60,6 +60,8 @@ def test_reads_settings_by_theme_after_a_byte_order_mark(tmp_path):
         ),
         (VALID + "[settings]\nridge = true", "'ridge' under [settings] must be a number"),
         (VALID + '[settings]\ncv = "all"', "'cv' under [settings] must be a number of folds"),
+        (VALID + "[limits]\ntar = [1]", "'tar' under [limits] is not a limit"),
+        (VALID + '[settings]\nvalidation = { shet = "a" }', "[settings.validation]. Did you"),
         ("settings = 1\n" + VALID, "'settings' must be a table"),
         ("id,a,b\n1,2,3\n", "line 1"),
     ],
@@ -94,6 +96,7 @@ def test_a_written_model_file_reads_back_equal(name, rows, themes, number):
         rows=rows,
         read={"separator": "\t", "skip": [2]},
         themes=themes,
+        limits={name: number, name + "2": "10%"},
         equations={name: list(themes)},
         settings=settings | {"test": [name, {"sheet": name}]},
     )

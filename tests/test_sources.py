@@ -25,12 +25,13 @@ DATA = pd.DataFrame(
 LISTS = "\n".join(f"{theme} = {columns}" for theme, columns in THEMES.items())
 FILES = "\n".join(f'{theme} = {{ data = "{theme}.csv" }}' for theme in THEMES)
 SHEETS = "\n".join(f'{theme} = {{ sheet = "{theme}" }}' for theme in THEMES)
+QUICK = "n_components = 1\nstrength = 1\nshrinkage = 0\nn_permutations = 0\nn_resamples = 0\n"
 MODEL = "results/model.costructure"
 
 
 def fit(run, top, themes, settings=""):
     lines = ['id = "sample"', top, "[themes]", themes, '[equations]\ny = ["nir", "lab"]']
-    Path("model.toml").write_text("\n".join([*lines, "[settings]\nn_components = 1", settings]))
+    Path("model.toml").write_text("\n".join([*lines, "[settings]", QUICK, settings]))
     return run("fit", "model.toml")
 
 
@@ -68,7 +69,7 @@ def assert_fitted_as(outcome, data=DATA, **settings):
 
 def predicted(outcome):
     assert outcome[0] == 0, outcome[2]
-    return pd.read_csv(io.StringIO(outcome[1]), index_col="sample")
+    return pd.read_csv(io.StringIO(outcome[1]), index_col="sample")[THEMES["y"]]
 
 
 def assert_refused(outcome, *words):
@@ -79,7 +80,8 @@ def assert_refused(outcome, *words):
 
 def fit_draft(run, path=Path("model.toml")):
     """Switch on the draft's own equation, and fit it."""
-    path.write_text(re.sub(r"(take no part\.\n)# ", r"\1", path.read_text()))
+    text = re.sub(r"(take no part\.\n)# ", r"\1", path.read_text())
+    path.write_text(f"{text}{QUICK}cv = 3")
     status, _, err = run("fit", path)
     assert status == 0, err
     return load(MODEL)
@@ -102,6 +104,32 @@ def test_read_options_rows_and_preprocessing_reach_the_model(run):
     top = 'data = "data.csv"\nrows = { kind = "sample" }\n[read]\nmissing = [-999]'
     outcome = fit(run, top, LISTS, '[settings.preprocess]\nfill = "mean"')
     assert_fitted_as(outcome, data[2:].replace(-999, np.nan), preprocess={"fill": "mean"})
+
+
+def test_the_marks_of_missing_cells_are_kept_with_the_model_theme_by_theme(run):
+    write_files()
+    own = FILES.replace('"lab.csv"', '"lab.csv", read = { missing = [0] }')
+    assert fit(run, "[read]\nmissing = [-999]", own)[0] == 0
+    new = DATA[:2].assign(NIR_1=[-999, 0], **{"lab pH": [1, 0]})
+    new.to_csv("new.csv")
+    with pytest.warns(UserWarning, match="2 cells empty"):
+        want = load(MODEL).predict(new.assign(NIR_1=[np.nan, 0], **{"lab pH": [1, np.nan]}))
+    np.testing.assert_allclose(predicted(run("predict", MODEL, "new.csv")), want)
+
+
+def test_the_training_decimal_mark_settles_only_an_unclear_file(run):
+    new = DATA[:1] * 0 + 1.125
+    new.to_csv("commas.csv", sep=";", decimal=",")
+    new.to_csv("points.csv")
+    DATA.to_csv("data.csv")
+    fit(run, 'data = "data.csv"', LISTS)
+    assert_refused(run("predict", MODEL, "commas.csv"), "decimals or thousands")
+    DATA.to_csv("data.csv", sep=";", decimal=",")
+    fit(run, 'data = "data.csv"', LISTS)
+    for file in ("commas.csv", "points.csv"):
+        outcome = run("predict", MODEL, file)
+        np.testing.assert_allclose(predicted(outcome), load(MODEL).predict(new))
+        assert ("as in training" in outcome[2]) == (file == "commas.csv")
 
 
 def test_files_and_sheets_are_joined_on_the_id_in_fit_and_predict(run):
@@ -170,16 +198,16 @@ def test_a_row_names_the_themes(run):
     assert_fitted_as(fit(run, 'data = "data.csv"\n[read]\ntheme_row = "block"', ""))
 
 
-def test_test_rows_may_be_part_of_the_main_table(run):
+def test_held_out_rows_may_be_part_of_the_main_table(run):
     DATA.assign(set=["a"] * 8 + ["b"] * 4).to_csv("data.csv")
-    settings = 'by = "prediction"\ntest = { rows = { set = "b" } }'
+    settings = 'validation = { rows = { set = "b" } }'
     assert fit(run, 'data = "data.csv"\nrows = { set = "a" }', LISTS, settings)[0] == 0
-    by_filter = Path("results/selection.csv").read_text()
+    by_filter = Path("results/validation.csv").read_text()
     assert_refused(fit(run, 'data = "data.csv"', LISTS, settings), "includes the training rows")
     DATA[:8].to_csv("data.csv")
     DATA[8:].rename(columns=str.upper).to_csv("test.csv")
-    assert fit(run, 'data = "data.csv"', LISTS, 'by = "prediction"\ntest = "test.csv"')[0] == 0
-    assert Path("results/selection.csv").read_text() == by_filter
+    assert fit(run, 'data = "data.csv"', LISTS, 'validation = "test.csv"')[0] == 0
+    assert Path("results/validation.csv").read_text() == by_filter
 
 
 @pytest.mark.parametrize(
@@ -203,7 +231,9 @@ def test_predict_reads_as_forgivingly_as_fit(run):
     Path("new.csv").write_text("New batch\n\n" + text, encoding="utf-16")
     _, *rows = (line.split(",") for line in run("predict", MODEL, "new.csv")[1].splitlines())
     assert [row[0] for row in rows] == ["007", "NA"]
-    np.testing.assert_allclose(np.array(rows)[:, 1:].astype(float), expected()[:2], atol=1e-6)
+    np.testing.assert_allclose(
+        np.array([row[1:3] for row in rows]).astype(float), expected()[:2], atol=1e-6
+    )
     assert_refused(run("predict", MODEL, "data.csv", "data.csv"), "side by side")
 
 
@@ -276,6 +306,4 @@ def test_init_asks_which_of_two_versions_to_use(run):
 )
 def test_the_draft_of_a_real_file_fits(run, arguments):
     assert run("init", shared_data.locate("files", arguments[0]), *arguments[1:])[0] == 0
-    path = Path("model.toml")
-    path.write_text(path.read_text().replace("# n_components = 2", "n_components = 1\ncv = 3"))
     assert fit_draft(run).converged_

@@ -130,8 +130,8 @@ def init(
 
 
 @app.command
-def fit(model_file: Path, /, *, out: Path = Path("results")) -> None:
-    """Fit the model that a TOML file describes, and choose its numbers of components.
+def fit(model_file: Path, /, *, out: Path = Path("results"), n_jobs: int | None = None) -> None:
+    """Tune, fit, validate and test the model that a TOML file describes.
 
     Parameters
     ----------
@@ -139,12 +139,14 @@ def fit(model_file: Path, /, *, out: Path = Path("results")) -> None:
         The TOML file that names the data, the themes and the equations.
     out
         The folder for the summary, the tables and the saved model.
+    n_jobs
+        The number of workers. By default, one for each core.
     """
     from costructure.outputs import check_results_folder
     from costructure.study import analyse_file
 
     check_results_folder(out)
-    _deliver(analyse_file(model_file), out)
+    _deliver(analyse_file(model_file, n_jobs), out)
 
 
 @app.command
@@ -154,10 +156,11 @@ def predict(
     /,
     *,
     out: Path | None = None,
+    level: float = 0.9,
     unmatched: Literal["refuse", "keep", "drop"] = "refuse",
     reading: Reading = _DETECTED,
 ) -> None:
-    """Predict every dependent column for new rows.
+    """Predict every dependent column for new rows, with intervals and flags.
 
     Parameters
     ----------
@@ -167,12 +170,15 @@ def predict(
         A table with the predictor columns, or several to join on the id.
     out
         The CSV file to write, in place of standard output.
+    level
+        The share of new values that the intervals should hold.
     unmatched
         What to do with an id that only some tables have. A kept row lacks those themes.
     """
     from costructure.files import replace_file
     from costructure.fitted import read_model
     from costructure.new_rows import expected_by, read_new_rows
+    from costructure.outputs import prediction_table
     from costructure.sources import errors_naming_tables
     from costructure.tables import csv_bytes
 
@@ -181,7 +187,7 @@ def predict(
     fitted = read_model(model)
     rows, notes = read_new_rows(reading.sources(data), Path(), expected_by(fitted), unmatched)
     with errors_naming_tables([rows]):
-        content = csv_bytes(fitted.predict(rows))
+        content = csv_bytes(prediction_table(fitted, rows, level))
     for note in notes:
         print(f"Note: {note}", file=sys.stderr)
     if out is None:
@@ -193,7 +199,11 @@ def predict(
 
 @app.command
 def demo(
-    example: Literal["simulated", "diabetes"] = "simulated", /, *, out: Path = Path("demo-results")
+    example: Literal["simulated", "diabetes"] = "simulated",
+    /,
+    *,
+    out: Path = Path("demo-results"),
+    n_jobs: int | None = None,
 ) -> None:
     """Analyse a bundled study from start to finish.
 
@@ -203,13 +213,17 @@ def demo(
         A simulated study of 19 products, or real data on 442 diabetes patients.
     out
         The folder for the summary, the tables and the saved model.
+    n_jobs
+        The number of workers. By default, one for each core.
     """
     from costructure.examples import diabetes, simulated_study
     from costructure.outputs import check_results_folder
     from costructure.study import analyse_example
 
     check_results_folder(out)
-    _deliver(analyse_example(diabetes() if example == "diabetes" else simulated_study()), out)
+    _deliver(
+        analyse_example(diabetes() if example == "diabetes" else simulated_study(), n_jobs), out
+    )
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -27,6 +27,7 @@ _FILE = 'a file name in quotes, such as "study.csv"'
 _COLUMN = "a column name in quotes"
 _COLUMNS = 'a list of column names in quotes, such as ["batch"]'
 _SHEET = "a sheet's name in quotes"
+_TABLE = 'a file name in quotes, a table such as { sheet = "test" }, or a list of these'
 _ROWS = 'a table of the values to keep, such as { type = "sample", year = [2020, 2021] }'
 
 
@@ -76,17 +77,25 @@ class Settings(_Section):
         default=None,
         description="a whole number, or one for each theme, such as { blend = 2, smoke = 1 }",
     )
+    max_components: int | dict[str, int] | None = Field(
+        default=None, description="a whole number, or one for each theme, such as { blend = 4 }"
+    )
     covariates: list[str] | None = Field(
         default=None, description='a list of themes, such as ["batch"]'
     )
-    strength: float | dict[str, float] | None = Field(
-        default=None, description="a number, or one for each theme, such as { blend = 0.5 }"
+    strength: float | list[float] | dict[str, float] | None = Field(
+        default=None,
+        description="a number, a list to try, or one for each theme, such as { blend = 0.5 }",
     )
     focus: float | dict[str, float] | None = Field(
         default=None, description="a number, or one for each theme, such as { blend = 2 }"
     )
     ridge: float | None = Field(default=None, description="a number")
-    shrinkage: float | None = Field(default=None, description="a number")
+    shrinkage: float | list[float] | None = Field(
+        default=None, description="a number, or a list to try"
+    )
+    balance: bool | None = Field(default=None, description="true or false")
+    average: bool | None = Field(default=None, description="true or false")
     preprocess: dict[str, Any] | None = Field(
         default=None, description='a table, such as { transform = "log", scale = "pareto" }'
     )
@@ -97,10 +106,10 @@ class Settings(_Section):
     random_state: int | None = Field(default=None, description="a whole number")
     by: str | None = Field(default=None, description='a name in quotes, such as "prediction"')
     cv: int | Literal["loo"] | None = Field(default=None, description='a number of folds, or "loo"')
-    test: str | Source | list[str | Source] | None = Field(
-        default=None,
-        description='a file name in quotes, a table such as { sheet = "test" }, or a list of these',
-    )
+    test: str | Source | list[str | Source] | None = Field(default=None, description=_TABLE)
+    validation: str | Source | list[str | Source] | None = Field(default=None, description=_TABLE)
+    n_permutations: int | None = Field(default=None, description="a whole number")
+    n_resamples: int | None = Field(default=None, description="a whole number")
     n_jobs: int | None = Field(default=None, description="a whole number")
 
     @property
@@ -124,6 +133,10 @@ class ModelFile(Source):
     equations: dict[str, list[str]] = Field(
         description="a list of predictor themes for each dependent theme under [equations], "
         'such as smoke = ["blend", "filter"]'
+    )
+    limits: dict[str, float | str] = Field(
+        default={},
+        description='a limit for each response under [limits], such as tar = 0.4 or tar = "10%"',
     )
     settings: Settings = Field(
         default=Settings(), description="a table that starts with [settings]"
@@ -172,6 +185,9 @@ def _explain(fault: ErrorDetails) -> str:
     if key in ("themes", "equations") and inside:
         advice = _right_place(inside[0]) or f" There must be {expected}."
         return f"'{inside[0]}' under [{key}] is not a list of names in quotes.{advice}"
+    if key == "limits" and inside:
+        advice = _right_place(inside[0]) or f" There must be {expected}."
+        return f"'{inside[0]}' under [limits] is not a limit.{advice}"
     return f"'{key}'{where} must be {expected}."
 
 
@@ -181,15 +197,15 @@ def _innermost(location: list[str]) -> tuple[type[_Section], list[str], list[str
     match location:
         case ["themes", theme, "ThemeSource", *rest] if rest:
             section, heading = ThemeSource, ["themes", theme]
-        case ["settings", "test", "Source", *rest] | [
+        case ["settings", table, "Source", *rest] | [
             "settings",
-            "test",
+            table,
             _,
             _,
             "Source",
             *rest,
         ] if rest:
-            section, heading = Source, ["settings", "test"]
+            section, heading = Source, ["settings", table]
         case ["settings", *rest] if rest:
             return Settings, ["settings"], rest
         case _:

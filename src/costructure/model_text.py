@@ -23,10 +23,11 @@ _TOP: dict[str, tuple[str, Any]] = {
 _READ = "How to read the files. What is left out is detected, and reported in the summary."
 _THEMES = 'Each theme\'s columns, as names or patterns such as "NIR_*", or its own file or sheet.'
 _EQUATIONS = "Each dependent theme = the themes that explain it. Other themes take no part."
-_SETTINGS = "Without n_components, cross-validation chooses the numbers of components."
+_LIMITS = 'Optional: a response\'s reproducibility limit, such as tar = 0.4 or tar = "10%".'
+_SETTINGS = "Cross-validation chooses whichever of n_components, strength and shrinkage is not set."
 _EXAMPLES = {
     "read": {"decimal": ",", "missing": [-999]},
-    "settings": {"n_components": 2, "preprocess": {"transform": "auto", "cap": 0.5}},
+    "settings": {"n_components": 2, "max_components": 4, "preprocess": {"transform": "auto"}},
 }
 
 
@@ -51,6 +52,7 @@ def model_text(
         ("read", _READ),
         ("themes", _THEMES),
         ("equations", _EQUATIONS),
+        ("limits", _LIMITS),
         ("settings", _SETTINGS),
     ):
         entries = given.get(heading, {})

@@ -1,19 +1,29 @@
-"""Read rows for a model whose columns are already known: rows to predict, or test rows."""
+"""Read rows for a model whose columns are already known: to predict, to tune or to judge it."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from costructure.errors import DataError, listing
+from costructure.errors import DataError, ModelError, listing
 from costructure.fitted import FittedModel
 from costructure.joining import Part, clashing_columns, join
-from costructure.model_file import Source
-from costructure.sources import columns_of, notes_of, path_of, read_source, source_name, spelt_as
-from costructure.tables import data_sheets, match_name
-from costructure.tables.cells import NUMBER, read_cell
+from costructure.model_file import ModelFile, Source
+from costructure.sources import (
+    columns_of,
+    notes_of,
+    path_of,
+    read_source,
+    source_name,
+    spelt_as,
+    with_defaults,
+)
+from costructure.tables import Reading, data_sheets, match_name
+from costructure.tables.cells import NUMBER, as_text, read_cell
 
 
 @dataclass(frozen=True)
@@ -24,6 +34,7 @@ class Expected:
     id: str | None = None
     levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
     others: Sequence[str] = ()  # Such as the column of weights.
+    reading: Mapping[str, Any] = field(default_factory=dict)  # As in `Origin`.
 
     @property
     def columns(self) -> list[str]:
@@ -33,7 +44,70 @@ class Expected:
 def expected_by(fitted: FittedModel) -> Expected:
     themes = {theme: list(map(str, names)) for theme, names in fitted.structure.themes.items()}
     levels = {str(name): own for name, own in fitted.schema.levels.items()}
-    return Expected(themes, None if fitted.id is None else str(fitted.id), levels)
+    id = None if fitted.id is None else str(fitted.id)
+    return Expected(themes, id, levels, reading=fitted.origin.reading)
+
+
+def held_out_sources(described: ModelFile, key: str) -> list[Source]:
+    """The tables that the setting `test` or `validation` names."""
+    named = getattr(described.settings, key) or []
+    given = named if isinstance(named, list) else [named]
+    sources = [Source(data=own or None) if isinstance(own, str) else own for own in given]
+    # More rows of the main table are on its sheet.
+    sources = [
+        own if own.data or own.sheet else own.model_copy(update={"sheet": described.sheet})
+        for own in sources
+    ]
+    sources = [with_defaults(own, described, whole=len(given) == 1) for own in sources]
+    main = described.data, described.sheet
+    if any((own.data, own.sheet) == main and not (own.rows and described.rows) for own in sources):
+        raise ModelError(
+            f"'{key}' includes the training rows, so it cannot judge the model. Give another "
+            f"file, or split this one with 'rows' both at the top and in '{key}'."
+        )
+    return sources
+
+
+def refuse_shared_rows(tables: Mapping[str, pd.DataFrame], groups: str | None) -> None:
+    """Refuse tables, given by role, of which two hold the same row or the same group."""
+    for (role, seen), (key, new) in combinations(tables.items(), 2):
+        if repeated := _repeated_rows(seen, new):
+            shared = f"row {listing(repeated)}"
+        elif common := sorted(_groups_in(seen, groups) & _groups_in(new, groups)):
+            shared = f"group {listing(common)} of column '{groups}'"
+        else:
+            continue
+        raise ModelError(
+            f"'{key}' shares {shared} with the {role} rows, which would flatter the model. "
+            "Keep each row and each group in one table only."
+        )
+
+
+def _repeated_rows(seen: pd.DataFrame, new: pd.DataFrame) -> list[str]:
+    """Rows with the same label and values. Without labels, only a whole copy is beyond doubt."""
+    columns = new.columns.intersection(seen.columns)
+
+    def rows(table: pd.DataFrame, other: pd.DataFrame) -> list[tuple]:
+        own = table.loc[table.index.astype(str).isin(other.index.astype(str)), columns]
+        return list(
+            own.astype(object).where(own.notna(), None).rename(index=str).itertuples(name=None)
+        )
+
+    known = set(rows(seen, new))
+    repeated = [row[0] for row in rows(new, seen) if row in known]
+    if seen.index.name is not None and new.index.name is not None:
+        return repeated
+    is_copy = len(seen) == len(new) and [row[1:] for row in rows(seen, seen)] == [
+        row[1:] for row in rows(new, new)
+    ]
+    return [str(number + 1) for number in range(len(new))] if is_copy else []
+
+
+def _groups_in(table: pd.DataFrame, groups: str | None) -> set[str]:
+    if groups is None or groups not in (*table.columns, table.index.name):
+        return set()
+    values = table.get(groups, table.index)
+    return set(map(as_text, values.dropna().unique()))
 
 
 def by_sheet(source: Source, folder: Path = Path()) -> list[Source]:
@@ -95,11 +169,47 @@ def _read(source: Source, folder: Path, expected: Expected) -> tuple[pd.DataFram
         return pd.DataFrame(), []
     id = source.id or (expected.id and match_name(expected.id, columns))
     factors = [column for column, name in names.items() if name in expected.levels]
-    reading = read_source(source, folder, id=id, text=[*(source.read.text or ()), *factors])
-    frame = reading.frame.rename(columns=names)
+    text = [*(source.read.text or ()), *factors]
+    frame, notes = None, []
+    for missing, own in _by_missing_marks(names, expected).items():
+        marks = [*missing, *(source.read.missing or ())]
+        reading = _settled(source, folder, expected, id=id, text=text, missing=marks)
+        if frame is None:
+            frame, notes = reading.frame, notes_of(source, reading)
+        else:
+            frame[own] = reading.frame[own]
+    assert frame is not None
+    frame = frame.rename(columns=names)
     for name in frame.columns.intersection(list(expected.levels)):
         frame[name] = _as_levels(frame[name], expected.levels[name])
-    return frame, notes_of(source, reading)
+    return frame, notes
+
+
+def _by_missing_marks(names: dict[str, str], expected: Expected) -> dict[tuple, list[str]]:
+    """A table's columns, by what marked a missing cell in their training file."""
+    apart = {
+        name: marks
+        for theme, marks in expected.reading.get("missing_by_theme", {}).items()
+        for name in expected.themes.get(theme, ())
+    }
+    found: dict[tuple, list[str]] = {}
+    for column, name in names.items():
+        marks = apart.get(name, expected.reading.get("missing", ()))
+        found.setdefault(tuple(marks), []).append(column)
+    return found
+
+
+def _settled(source: Source, folder: Path, expected: Expected, **options: Any) -> Reading:
+    """A new file may come from elsewhere, so the training files' decimal mark is a last resort."""
+    try:
+        return read_source(source, folder, **options)
+    except DataError:
+        mark = expected.reading.get("decimal")
+        if mark is None or source.read.decimal or source.read.thousands:
+            raise
+    reading = read_source(source, folder, decimal=mark, **options)
+    reading.notes.append(f"The decimal mark is unclear, and is taken as '{mark}', as in training.")
+    return reading
 
 
 def _model_names(source: Source, columns: list[str], expected: Expected) -> dict[str, str]:

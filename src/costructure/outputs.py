@@ -1,14 +1,19 @@
-"""Write an analysis into a results folder: its summary, its tables and the saved model."""
+"""What the commands write: the results folder of an analysis, and the table of predictions."""
 
+import warnings
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from costructure.estimator import THEME
+from costructure.errors import DataWarning, ModelError
 from costructure.files import check_folder, replacing_files
-from costructure.selection import BackwardSelection
-from costructure.study import Analysis
+from costructure.fitted import FittedModel
+from costructure.fitted.diagnosis import diagnose
 from costructure.tables import csv_bytes
+
+if TYPE_CHECKING:  # `predict` must not load scikit-learn.
+    from costructure.study import Analysis
 
 # The names are fixed, so that no name of a theme ever becomes part of a path.
 RESULT_FILES = (
@@ -24,6 +29,15 @@ RESULT_FILES = (
     "selection_by_column.csv",
     "validation.csv",
     "held_out_predictions.csv",
+    "equations.csv",
+    "themes.csv",
+    "importance.csv",
+    "stability.csv",
+    "effects.csv",
+    "theme_effects.csv",
+    "diagnosis.csv",
+    "diagnosis_limits.csv",
+    "alarms.csv",
 )
 
 
@@ -32,48 +46,53 @@ def check_results_folder(folder: Path) -> None:
     check_folder(folder, RESULT_FILES)
 
 
-def write_results(analysis: Analysis, folder: Path) -> None:
+def write_results(analysis: "Analysis", folder: Path) -> None:
     """Replace the results in a folder: all of them, or none."""
     with replacing_files(folder, RESULT_FILES) as draft:
         (draft / "summary.txt").write_text(analysis.summary() + "\n", encoding="utf-8")
         analysis.model.save(draft / "model.costructure")
-        for name, table in result_tables(analysis).items():
+        for name, table in analysis.tables().items():
             (draft / f"{name}.csv").write_bytes(csv_bytes(table))
 
 
-def result_tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
-    """Every table of an analysis, by name."""
-    tables = _model_tables(analysis.model)
-    assessment = analysis.assessment
-    if isinstance(assessment, BackwardSelection):
-        return tables | {
-            "selection": assessment.path,
-            "selection_by_equation": assessment.by_equation,
-            "selection_by_column": assessment.by_column,
-        }
-    return tables | {
-        "validation": assessment.by_column.rename_axis("response"),
-        "held_out_predictions": assessment.predictions,
-    }
+def prediction_table(fitted: FittedModel, rows: pd.DataFrame, level: float) -> pd.DataFrame:
+    """Predictions, the ends of their intervals where there are any, and each row's flags."""
+    if not 0 < level < 1:
+        raise ModelError(f"--level must lie between 0 and 1, such as 0.9, not {level:g}.")
+    predictions, review = fitted.predict_and_review(rows)
+    review.warn()
+    ends = {}
+    if fitted.intervals is None:
+        warnings.warn(
+            "Intervals are left out: this model was saved without the cross-validation that they "
+            "need, as happens with too few rows or groups.",
+            DataWarning,
+            stacklevel=2,
+        )
+    else:
+        ends = dict(zip(("lower", "upper"), fitted.predict_interval(rows, level), strict=True))
+    taken = {*fitted.schema.sources, *rows.columns, *rows.index.names}
+    columns = dict(predictions.items())
+
+    def add(name: str, values: pd.Series) -> None:
+        while name in taken or name in columns:
+            name += "_"
+        columns[name] = values
+
+    for response in predictions:
+        for side, table in ends.items():
+            if table[response].notna().any():
+                add(f"{response}_{side}", table[response])
+    add("flags", _flags(fitted, rows, review.flags()))
+    return pd.DataFrame({name: own.array for name, own in columns.items()}, predictions.index)
 
 
-def _model_tables(model: THEME) -> dict[str, pd.DataFrame]:
-    intercepts = pd.concat(model.intercept_, names=["equation", "response"])
-    r2 = model.r2_[intercepts.index.get_level_values("response")].to_numpy()
-    weights = _long(model.weights_, ["theme", "column", "component"], "weight")
-    correlations = _long(model.correlations_, ["theme", "column", "component"], "correlation")
-    return {
-        "responses": intercepts.to_frame("intercept").assign(r2=r2),
-        "coefficients": _long(model.coef_, ["equation", "predictor", "response"], "coefficient"),
-        "component_coefficients": _long(
-            model.component_coef_, ["equation", "component", "response"], "coefficient"
-        ),
-        "components": weights.join(correlations),
-        "scores": pd.concat(model.scores_.values(), axis="columns"),
-    }
-
-
-def _long(tables: dict[str, pd.DataFrame], keys: list[str], value: str) -> pd.DataFrame:
-    """Tables of unlike shapes as one, with a row for each cell."""
-    cells = {name: table.stack() for name, table in tables.items()}
-    return pd.concat(cells).rename_axis(keys).to_frame(value)
+def _flags(fitted: FittedModel, rows: pd.DataFrame, remarks: pd.Series) -> pd.Series:
+    """The remarks, and the alarms of the themes on which the predictions rest."""
+    themes = [theme for theme in fitted.inputs_in(fitted.table(rows)) if theme in fitted.counts]
+    if not themes:
+        return remarks
+    used = [name for theme in themes for name in fitted.structure.themes[theme]]
+    alarms = diagnose(fitted, rows[used]).flags()
+    joined = ["; ".join(filter(None, pair)) for pair in zip(remarks, alarms, strict=True)]
+    return pd.Series(joined, remarks.index, dtype=str)

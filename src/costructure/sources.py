@@ -23,24 +23,27 @@ class Assembled:
     data: pd.DataFrame
     themes: dict[str, list[str]]
     notes: list[str]
+    reading: dict[str, Any]  # For `Origin.reading`.
 
 
 def assemble(described: ModelFile, folder: Path) -> Assembled:
-    """Read and join everything but the test rows. File names are relative to `folder`."""
+    """Read and join the training rows. File names are relative to `folder`."""
     listed = {t: own for t, own in described.themes.items() if isinstance(own, list)}
     apart = {t: own for t, own in described.themes.items() if isinstance(own, ThemeSource)}
     parts: dict[str | None, Part] = {}  # By theme. The main table has none.
     themes: dict[str, list[str]] = {}
-    notes = []
+    notes, marks = [], set()
     if _has_main_table(described, listed, apart):
         reading = _read_with_factors(described, folder, described.settings.factors)
         parts[None] = Part(source_name(described), reading.frame, bool(described.rows))
         notes += notes_of(described, reading)
+        marks |= _known_decimal(described, reading)
         themes = _main_themes(reading, listed)
     for theme, own in apart.items():
         source = with_defaults(own, described)
         reading = _read_with_factors(source, folder, described.settings.factors)
         notes += notes_of(source, reading)
+        marks |= _known_decimal(source, reading)
         frame, themes[theme] = _theme_table(reading.frame, own.columns, described, source)
         parts[theme] = Part(source_name(source), frame, bool(source.rows))
     if not themes:
@@ -59,7 +62,20 @@ def assemble(described: ModelFile, folder: Path) -> Assembled:
             themes[theme] = [renamed.get(name, name) for name in themes[theme]]
     data, joined = join(list(parts.values()), described.unmatched)
     in_order = {theme: themes[theme] for theme in (*described.themes, *themes)}
-    return Assembled(data, in_order, notes + joined)
+    kept = {
+        "missing": described.read.missing,
+        "missing_by_theme": {
+            theme: own.read.missing for theme, own in apart.items() if own.read.missing is not None
+        },
+        "decimal": marks.pop() if len(marks) == 1 else None,
+    }
+    return Assembled(data, in_order, notes + joined, {k: v for k, v in kept.items() if v})
+
+
+def _known_decimal(source: Source, reading: Reading) -> set[str]:
+    """A point that was neither given nor seen beside thousands says nothing of what 1,234 means."""
+    mark = reading.options["decimal"]
+    return {mark} if mark == "," or source.read.decimal or "thousands" in reading.options else set()
 
 
 def _read_with_factors(source: Source, folder: Path, factors: list[str]) -> Reading:

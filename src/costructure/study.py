@@ -1,26 +1,33 @@
 """One whole analysis, from a model file or a bundled example."""
 
 import textwrap
-import warnings
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 
-from costructure.errors import ModelError, RankWarning
-from costructure.estimator import THEME
+from costructure.errors import DataError, ModelError, listing, suggestion
 from costructure.examples import Example
-from costructure.model_file import ModelFile, Settings, Source, read_model_file
-from costructure.new_rows import Expected, read_new_rows
+from costructure.fitted.diagnosis import Diagnosis
+from costructure.fitted.effects import Effects
+from costructure.fitted.summary import summarise
+from costructure.fitted.tuning import LEVEL, Verdict
+from costructure.inference import Bootstrap, PermutationTest, bootstrap, permutation_test
+from costructure.model_file import ModelFile, Settings, read_model_file
+from costructure.new_rows import Expected, held_out_sources, read_new_rows, refuse_shared_rows
 from costructure.preprocessing.columns import levels_in
-from costructure.selection import BackwardSelection, Validation, backward_selection, cross_validate
-from costructure.sources import assemble, errors_naming_tables, spelt_as, with_defaults
+from costructure.selection import THEMECV, Validation, validate
+from costructure.selection.validation import allowance
+from costructure.settings import whole_number
+from costructure.sources import assemble, errors_naming_tables, spelt_as
 from costructure.tables import errors_naming
-from costructure.text import bullets, summary_of
+from costructure.text import Summary, bullets, counted, summary_of, table_text
 
-STARTING_COMPONENTS = 3
-_RESAMPLING_SETTINGS = ("by", "cv", "n_jobs", "random_state")
+MOST_RESPONSES_SHOWN = 12
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -34,33 +41,202 @@ class Study:
     settings: Settings = field(default_factory=Settings)
     groups: str | None = None
     weights: str | None = None
-    test: pd.DataFrame | None = None
+    test: pd.DataFrame | None = None  # Tunes the model.
+    validation: pd.DataFrame | None = None  # Judges it.
+    limits: dict[str, float | str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)  # On how the tables were read.
+    reading: dict[str, Any] = field(default_factory=dict)  # What the saved model keeps of that.
+
+    @property
+    def by_role(self) -> dict[str, pd.DataFrame]:
+        tables = {"training": self.data, "test": self.test, "validation": self.validation}
+        return {role: table for role, table in tables.items() if table is not None}
 
 
 @dataclass(frozen=True)
 class Analysis:
-    """A fitted model, with the selection that chose its counts or else its cross-validation."""
+    """A tuned model and all that was found about it. For a part that is None, see `notices`."""
 
     study: Study
-    model: THEME
-    assessment: BackwardSelection | Validation
+    model: THEMECV
+    verdict: Verdict
+    validation: Validation | None  # On the validation table, or else nested cross-validation.
+    permutation: PermutationTest | None
+    bootstrap: Bootstrap | None
+    effects: Effects
+    diagnosis: Diagnosis | None  # Of the training rows.
+    notices: list[str]
 
-    def summary(self) -> str:
-        """The whole analysis as text."""
+    def summary(self) -> Summary:
+        """The findings, and then the model and what was done to the data."""
+        verdict, fitted = self.verdict, self.model.model_
+        sentences = map(verdict.sentence, self.study.equations)
         description = textwrap.fill(
-            self.study.description, 88, break_long_words=False, break_on_hyphens=False
+            self.study.description, 100, break_long_words=False, break_on_hyphens=False
         )
-        reading = bullets("Reading", self.study.notes)
-        return summary_of(description, reading, self.assessment.summary(), self.model.summary())
+        how = ": see the notices" if self.validation is None else f", by {verdict.method}"
+        parts = [bullets(f"Honest error{how}", sentences), description]
+        if self.validation is not None:
+            parts.append(f"Held-out Q², beside PLS and ridge\n{table_text(verdict.table)}")
+            responses = self._held_out_errors(self.validation)
+            if self.study.limits:
+                responses = responses.loc[list(self.study.limits)]
+            parts.append(table_text(responses, MOST_RESPONSES_SHOWN))
+        if self.permutation is not None:
+            parts.append(
+                f"What each theme adds to the others (p at most {LEVEL} is evidence; unique and "
+                f"shared are parts of R²)\n{table_text(self.permutation.contributions)}"
+            )
+        notices = list(dict.fromkeys([*fitted.notices, *self.notices]))
+        return summary_of(
+            *parts,
+            bullets("Be wary", self._cautions()),
+            summarise(replace(fitted, verdict=None, notices=notices)),
+            bullets("Reading", self.study.notes),
+        )
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Every table, by name. Those of a part that was left out are absent."""
+        tables = {"equations": self.verdict.table.rename_axis("equation")}
+        if self.validation is not None:
+            tables["validation"] = self._held_out_errors(self.validation).rename_axis("response")
+            tables["held_out_predictions"] = self.validation.predictions
+        tables |= _model_tables(self.model) | _effect_tables(self.effects)
+        if (test := self.permutation) is not None:
+            tables["themes"] = test.contributions.rename_axis(["equation", "theme"])
+            tables["component_coefficients"]["p_value"] = _cells(test.component_p_values)
+        if (draws := self.bootstrap) is not None:
+            tables["coefficients"]["lower"] = _cells(draws.coef_lower)
+            tables["coefficients"]["upper"] = _cells(draws.coef_upper)
+            tables["components"]["lower"] = _cells(draws.correlation_lower)
+            tables["components"]["upper"] = _cells(draws.correlation_upper)
+            tables["stability"] = draws.stability.rename_axis("component").to_frame()
+        if self.diagnosis is not None:
+            tables |= _diagnosis_tables(self.diagnosis)
+        if (selection := self.model.selection_) is not None:
+            tables["selection"] = selection.path
+            tables["selection_by_equation"] = selection.by_equation
+            tables["selection_by_column"] = selection.by_column
+        # The id is the user's name, and may be one of ours.
+        return {
+            name: own.rename(columns={label: f"{label}_" for label in own.index.names if label})
+            for name, own in tables.items()
+        }
+
+    def _held_out_errors(self, validation: Validation) -> pd.DataFrame:
+        if not self.study.limits:
+            return validation.by_column
+        return validation.by_column.assign(within_limit=validation.within(self.study.limits))
+
+    def _cautions(self) -> list[str]:
+        lines = []
+        if self.bootstrap is not None and len(stability := self.bootstrap.stability.dropna()):
+            least = stability.nsmallest(3)
+            lines.append(
+                "The components least stable in the bootstrap, where 1 is perfect: "
+                + ", ".join(f"{name} ({value:.2f})" for name, value in least.items())
+                + "."
+            )
+        if self.diagnosis is not None and (odd := self.diagnosis.flagged.any(axis=1)).any():
+            labels = odd.index[odd] if odd.index.name else np.flatnonzero(odd) + 1
+            lines.append(
+                f"{counted(len(labels), 'row')} beyond a theme's {self.diagnosis.level:.0%} "
+                f"limit: {listing(list(labels))}. With many rows or themes, some are by chance."
+            )
+        return lines
 
 
-def analyse_file(path: Path) -> Analysis:
-    """Run the analysis that a model file describes."""
+def analyse(study: Study) -> Analysis:
+    """Tune and fit the study's model, judge it on held-out rows, and test what it says."""
+    settings, data = study.settings, study.data
+    given = {"n_jobs": -1} | settings.model_dump(exclude_none=True)
+    model = THEMECV(study.themes, study.equations)
+    model.set_params(**{name: given[name] for name in model.get_params() if name in given})
+    _check(study, model)
+    rows: dict[str, Any] = {"groups": study.groups, "sample_weight": study.weights}
+    validation = None
+    if study.validation is not None:  # First, so that a fault in that table is soon known.
+        validation = validate(model, data, study.validation, test=study.test, **rows)
+    fitted = model.fit(data, test=study.test, **rows).model_
+    if study.test is not None and model.selection_ is None:
+        raise ModelError(
+            "'test' serves to choose settings, but the model file fixes them all. "
+            "To judge the model on those rows, give them as 'validation'."
+        )
+    model.adopt(replace(fitted, origin=replace(fitted.origin, reading=study.reading)))
+
+    verdict = model.assess(validation)
+    notices = list(verdict.notices)
+
+    def attempt(what: str, work: Callable[[], Result]) -> Result | None:
+        try:
+            return work()
+        except DataError as error:
+            notices.append(f"{what} left out. {error}")
+            return None
+
+    if validation is not None or "PLS" in verdict.table:
+        # Prediction intervals need the outer folds, whichever rows gave the headline.
+        nested = attempt("Prediction intervals were", lambda: model.validation_)
+        validation = validation or nested
+    common: dict[str, Any] = rows | {"n_jobs": model.n_jobs, "random_state": model.random_state}
+    test = draws = None
+    if settings.n_permutations != 0:
+        count = settings.model_dump(include={"n_permutations", "cv"}, exclude_none=True)
+        test = attempt("Tests of themes were", lambda: _tested(model, data, common | count))
+    if settings.n_resamples != 0:
+        size = settings.model_dump(include={"n_resamples"}, exclude_none=True)
+        draws = attempt("The bootstrap was", lambda: bootstrap(model, data, **common | size))
+    notices += [notice for part in (test, draws) if part is not None for notice in part.notices]
+    diagnosis = attempt("Diagnosis was", lambda: model.diagnose(data))
+    return Analysis(
+        study, model, verdict, validation, test, draws, model.effects(), diagnosis,
+        list(dict.fromkeys(notices)),
+    )  # fmt: skip
+
+
+def _tested(model: THEMECV, data: pd.DataFrame, options: dict[str, Any]) -> PermutationTest:
+    test = permutation_test(model, data, **options)
+    # These are computed on first use, which must fall within the run that can be cancelled.
+    test.contributions, test.component_p_values  # noqa: B018
+    return test
+
+
+def _check(study: Study, model: THEMECV) -> None:
+    """Refuse now what would otherwise fail only after the long work."""
+    request = model.request(study.data, None, study.weights)
+    responses = list(request.setup.dataset.schema.structure.responses)
+    for name, limit in study.limits.items():
+        if name not in responses:
+            raise ModelError(
+                f"'{name}' under [limits] is not a response."
+                + (suggestion(name, responses) or f" The responses are {listing(responses)}.")
+            )
+        allowance(name, limit, np.empty(0))
+    for name, least in (("n_permutations", 1), ("n_resamples", 2)):
+        if count := getattr(study.settings, name):
+            whole_number(name, count, least)
+    if model.n_jobs == 0:
+        raise ModelError("`n_jobs` cannot be 0. Give a number of workers, or -1 for all cores.")
+    refuse_shared_rows(study.by_role, study.groups)
+
+
+def analyse_example(example: Example, n_jobs: int | None = None) -> Analysis:
+    """Run the default analysis of a bundled example."""
+    settings = Settings(n_jobs=n_jobs)
+    return analyse(
+        Study(example.description, example.data, example.themes, example.equations, settings)
+    )
+
+
+def analyse_file(path: Path, n_jobs: int | None = None) -> Analysis:
+    """Run the analysis that a model file describes. `n_jobs` overrides its setting."""
     described = read_model_file(path)
     with errors_naming(path, ModelError):
         study = study_of(described, path)
-        with errors_naming_tables([study.data] if study.test is None else [study.data, study.test]):
+        if n_jobs is not None:
+            study = replace(study, settings=study.settings.model_copy(update={"n_jobs": n_jobs}))
+        with errors_naming_tables(list(study.by_role.values())):
             return analyse(study)
 
 
@@ -78,11 +254,16 @@ def study_of(described: ModelFile, path: Path) -> Study:
         name and spelt_as([name], names)[0] for name in (described.groups, described.weights)
     )
     settings = _with_factors_spelt(described.settings, names)
-    test, test_notes = None, list[str]()
-    if sources := _test_sources(described):
-        levels = _levels(data, assembled.themes, settings, described.equations)
-        expected = Expected(assembled.themes, data.index.name, levels, [weights] if weights else [])
-        test, test_notes = read_new_rows(sources, path.parent, expected, described.unmatched)
+    held_out, notes = {}, list(assembled.notes)
+    for key in ("test", "validation"):
+        if sources := held_out_sources(described, key):
+            levels = _levels(data, assembled.themes, settings, described.equations)
+            others = [name for name in (weights, groups) if name and name in data]
+            expected = Expected(
+                assembled.themes, data.index.name, levels, others, assembled.reading
+            )
+            held_out[key], said = read_new_rows(sources, path.parent, expected, described.unmatched)
+            notes += said
     files = [getattr(own, "data", None) for own in (described, *described.themes.values())]
     return Study(
         description=f"Analysis of {', '.join(dict.fromkeys(filter(None, files)))}, "
@@ -93,28 +274,12 @@ def study_of(described: ModelFile, path: Path) -> Study:
         settings=settings,
         groups=groups,
         weights=weights,
-        test=test,
-        notes=assembled.notes + test_notes,
+        test=held_out.get("test"),
+        validation=held_out.get("validation"),
+        limits=dict(zip(spelt_as(described.limits, names), described.limits.values(), strict=True)),
+        notes=list(dict.fromkeys(notes)),
+        reading=assembled.reading,
     )
-
-
-def _test_sources(described: ModelFile) -> list[Source]:
-    test = described.settings.test or []
-    given = test if isinstance(test, list) else [test]
-    sources = [Source(data=own or None) if isinstance(own, str) else own for own in given]
-    # More rows of the main table are on its sheet.
-    sources = [
-        own if own.data or own.sheet else own.model_copy(update={"sheet": described.sheet})
-        for own in sources
-    ]
-    sources = [with_defaults(own, described, whole=len(given) == 1) for own in sources]
-    main = described.data, described.sheet
-    if any((own.data, own.sheet) == main and not (own.rows and described.rows) for own in sources):
-        raise ModelError(
-            "'test' includes the training rows, so it cannot judge the model. Give another file, "
-            "or split this one with 'rows' both at the top and in 'test'."
-        )
-    return sources
 
 
 def _levels(
@@ -139,38 +304,44 @@ def _with_factors_spelt(settings: Settings, columns: list[str]) -> Settings:
     return settings.model_copy(update={"preprocess": preprocess})
 
 
-def analyse_example(example: Example) -> Analysis:
-    """Run the default analysis of a bundled example."""
-    return analyse(Study(example.description, example.data, example.themes, example.equations))
+def _model_tables(model: THEMECV) -> dict[str, pd.DataFrame]:
+    intercepts = pd.concat(model.intercept_, names=["equation", "response"])
+    r2 = model.r2_[intercepts.index.get_level_values("response")].to_numpy()
+    weights = _long(model.weights_, ["theme", "column", "component"], "weight")
+    correlations = _long(model.correlations_, ["theme", "column", "component"], "correlation")
+    return {
+        "responses": intercepts.to_frame("intercept").assign(r2=r2),
+        "coefficients": _long(model.coef_, ["equation", "predictor", "response"], "coefficient"),
+        "component_coefficients": _long(
+            model.component_coef_, ["equation", "component", "response"], "coefficient"
+        ),
+        "components": weights.join(correlations),
+        "importance": pd.concat(model.importance_, names=["equation", "predictor"]).to_frame(),
+        "scores": pd.concat(model.scores_.values(), axis="columns"),
+    }
 
 
-def analyse(study: Study) -> Analysis:
-    """Fit the study's model.
-
-    Backward selection chooses the numbers of components, unless the settings give
-    `n_components` and no rule `by`: that model is fitted as it is, and cross-validated.
-    """
-    given = study.settings.model_dump(exclude_none=True, exclude={"test"})
-    model = THEME(study.themes, study.equations)
-    model.set_params(**{name: given[name] for name in model.get_params() if name in given})
-    resampling: dict[str, Any] = {"groups": study.groups, "sample_weight": study.weights}
-    resampling |= {name: given[name] for name in _RESAMPLING_SETTINGS if name in given}
-    if "n_components" in given and "by" not in given:
-        return _as_given(study, model, resampling)
-    with warnings.catch_warnings():
-        if "n_components" not in given:
-            model.set_params(n_components=STARTING_COMPONENTS)
-            # The user did not ask for this many, so the summary's notice of a cap is enough.
-            warnings.simplefilter("ignore", RankWarning)
-        selection = backward_selection(model, study.data, test=study.test, **resampling)
-    return Analysis(study, selection.best_model, selection)
+def _effect_tables(effects: Effects) -> dict[str, pd.DataFrame]:
+    kinds = {kind: _cells(getattr(effects, kind)) for kind in ("direct", "indirect", "total")}
+    return {
+        "effects": pd.DataFrame(kinds).rename_axis(["equation", "predictor", "response"]),
+        "theme_effects": effects.themes.rename_axis(["equation", "theme"]),
+    }
 
 
-def _as_given(study: Study, model: THEME, resampling: dict[str, Any]) -> Analysis:
-    if study.test is not None:
-        raise ModelError(
-            "'test' serves to choose the numbers of components, but 'n_components' fixes them. "
-            'Add by = "prediction" to select downward from those numbers, or remove one of the two.'
-        )
-    model.fit(study.data, sample_weight=study.weights)
-    return Analysis(study, model, cross_validate(model, study.data, **resampling))
+def _diagnosis_tables(diagnosis: Diagnosis) -> dict[str, pd.DataFrame]:
+    measures = [diagnosis.t2.add_suffix("_t2"), diagnosis.distance.add_suffix("_distance")]
+    return {
+        "diagnosis": pd.concat(measures, axis="columns"),
+        "diagnosis_limits": diagnosis.limits.rename_axis("theme"),
+        "alarms": diagnosis.alarms.assign(position=diagnosis.alarms["position"].to_numpy() + 1),
+    }
+
+
+def _cells(tables: dict[str, pd.DataFrame]) -> pd.Series:
+    """Tables of unlike shapes as one series, with an entry for each cell."""
+    return pd.concat({name: table.stack() for name, table in tables.items()})
+
+
+def _long(tables: dict[str, pd.DataFrame], keys: list[str], value: str) -> pd.DataFrame:
+    return _cells(tables).rename_axis(keys).to_frame(value)

@@ -1,7 +1,7 @@
 """A fitted model: its arrays, and their labelled faces."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -67,6 +67,8 @@ class Origin:
     settings: dict[str, Any]
     inputs: Columns  # X's columns, so that a plain array can be read.
     target: Target | None
+    # What the training files' cells meant: `missing`, `missing_by_theme` and `decimal`.
+    reading: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
