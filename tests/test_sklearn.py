@@ -1,4 +1,4 @@
-"""THEME as a scikit-learn estimator."""
+"""THEME and THEMECV as scikit-learn estimators."""
 
 import numpy as np
 import pandas as pd
@@ -11,18 +11,27 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from costructure import THEME
+from costructure import THEME, THEMECV
 from costructure.selection import cross_validate
 
 # Each check that cannot apply, with the reason.
-CANNOT_APPLY = {}
+CANNOT_APPLY = {
+    THEME: {},
+    THEMECV: {
+        "check_sample_weight_equivalence_on_dense_data": (
+            "Weights are relative, but repeated rows count as more evidence among near-best models."
+        )
+    },
+}
 
 # The default of two components is more than a single response has.
 pytestmark = pytest.mark.filterwarnings("ignore::costructure.errors.RankWarning")
 
 
 @parametrize_with_checks(
-    [THEME()], expected_failed_checks=lambda _: CANNOT_APPLY, xfail_strict=True
+    [THEME(), THEMECV(max_components=2, cv=3)],
+    expected_failed_checks=lambda estimator: CANNOT_APPLY[type(estimator)],
+    xfail_strict=True,
 )
 def test_estimator_checks(estimator, check):
     check(estimator)

@@ -16,11 +16,13 @@ from ..arrays import Floats, blocks
 from ..errors import DataError, ModelError, listing
 from ..preprocessing.dataset import Dataset
 from ..preprocessing.encoding import encode
+from ..settings import one_of
 from ..text import counted, table_text
 from .model import Components, FittedModel
 
 LEAST_RESIDUAL = 1e-8  # Of a theme's variance. A smaller residual is rounding error.
 CAUSES = 3
+MEASURES = ("t2", "distance")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,9 +41,11 @@ class Diagnosis:
 
     def contributions(self, theme: str, measure: str = "distance") -> pd.DataFrame:
         """Rows x columns. A row sums to its T², or to its squared distance."""
+        one_of("theme", theme, tuple(self.t2))
+        kind = MEASURES.index(one_of("measure", measure, MEASURES))
         parts = _contributions(self._model, self._dataset, self._dataset.rows, [theme])[theme]
         names = list(self._model.schema.names[theme])
-        return pd.DataFrame(parts[["t2", "distance"].index(measure)], self.t2.index, names)
+        return pd.DataFrame(parts[kind], self.t2.index, names)
 
     @cached_property
     def alarms(self) -> pd.DataFrame:
@@ -49,7 +53,7 @@ class Diagnosis:
         lines = []
         for theme in self.t2:
             names = self._model.schema.names[theme]
-            for kind, measure in enumerate(("t2", "distance")):
+            for kind, measure in enumerate(MEASURES):
                 values = getattr(self, measure)[theme].to_numpy()
                 limit = self.limits.loc[theme, measure]
                 for rows in blocks(np.flatnonzero(values > limit), self._dataset.values.shape[1]):

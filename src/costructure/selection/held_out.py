@@ -7,13 +7,14 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..core.baselines import Baseline
+from ..errors import DataError, ModelError
 from ..fitted.assembly import predictor_of
 from ..fitted.intervals import MOST_ROWS_FOR_FOLDS, Intervals
 from ..fitted.predictor import Predictor
 from ..preprocessing.preparation import Remarks
 from ..resampling.folds import Folds, capping_notices
 from ..resampling.scoring import Yardstick
-from ..resampling.splits import Splits
+from ..resampling.splits import Splits, members
 from ..resampling.tally import Tally
 from ..resampling.workers import run
 from .descent import lowest
@@ -27,6 +28,20 @@ class HeldOut:
     n_jobs: int | None = None
     tally: Tally = field(default_factory=Tally)
     capped: int = 0
+
+    @classmethod
+    def nested(cls, procedure: Procedure, splits: Splits, n_jobs: int | None) -> "HeldOut":
+        """For outer folds, whose training rows the procedure may have to split again."""
+        if procedure.test is None and isinstance(procedure.cv, list):
+            raise ModelError(
+                "The model's `cv` is a list of splits, which cannot be repeated within a fold. "
+                "Give a number of folds or a splitter."
+            )
+        tunes = procedure.test is None and not procedure.search.is_fixed
+        if tunes and len(members(splits.rows, procedure.groups)) < 3:
+            unit = "rows" if procedure.groups is None else "groups"
+            raise DataError(f"Nested cross-validation needs at least 3 {unit}.")
+        return cls(procedure, splits, n_jobs)
 
     @cached_property
     def rows(self) -> Ints:

@@ -1,5 +1,6 @@
 """From the arguments of a public function to a procedure on arrays."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -47,9 +48,24 @@ def job_of(model: Any, data: Any, y: Any, groups: Any, sample_weight: Any, test:
     setup, settings = request.setup, request.origin.settings
     search = search_of(setup.dataset.schema.structure, settings)
     codes = group_codes(request.table, groups)
-    procedure = Procedure(setup, search, codes, settings.get("cv"), setup.system.seed)
+    cv = settings.get("cv")
+    if isinstance(cv, Iterable) and not isinstance(cv, str):
+        cv = _among_weighted(cv, setup.dataset.weights > 0)
+    procedure = Procedure(setup, search, codes, cv, setup.system.seed)
     job = Job(request, procedure, setup.dataset.rows)
     if test is None:
         return job
     job, rows = job.followed_by(test, sample_weight)
     return job._replace(procedure=replace(job.procedure, test=rows))
+
+
+def _among_weighted(splits: Iterable[Any], kept: np.ndarray) -> list[tuple[Ints, Ints]]:
+    """Renumber a list of splits, since tuning leaves out the rows of no weight."""
+    places = np.cumsum(kept) - 1
+    try:
+        pairs = [(places[a][kept[a]], places[b][kept[b]]) for a, b in splits]
+    except (IndexError, TypeError, ValueError) as error:
+        raise ModelError(
+            f"A list given as `cv` must hold (train, test) pairs of positions below {len(kept)}."
+        ) from error
+    return [(train, test) for train, test in pairs if len(test)]

@@ -1,6 +1,7 @@
 """THEME with its settings chosen by cross-validation."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Self
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..base import BaseTHEME
-from ..errors import DataError, ModelError
+from ..errors import InputError, ModelError
 from ..fitted.assembly import fitted_model, rank_notices, solution_of
 from ..fitted.tuning import PathTables, Tuning, Verdict
 from ..preprocessing.recipe import FAR
@@ -158,9 +159,9 @@ class THEMECV(BaseTHEME):
         if "_job" not in vars(self):
             raise AttributeError("A loaded model has no training rows. See `summary()`.")
         if self._validation is None:
-            job = self._job
-            splits = job.splits(self.cv, job.procedure.seed)
-            self._validation = validation_of(HeldOut(job.procedure, splits, self.n_jobs))
+            procedure = self._job.procedure
+            splits = replace(procedure, test=None).splits(self._job.rows)
+            self._validation = validation_of(HeldOut.nested(procedure, splits, self.n_jobs))
         return self._validation
 
     def assess(self, validation: Validation | None = None) -> Verdict:
@@ -168,7 +169,7 @@ class THEMECV(BaseTHEME):
         if validation is not None or self._fitted.verdict is None:
             try:
                 verdict = self._verdict(validation or self.validation_)
-            except DataError as error:
+            except InputError as error:
                 table = pd.DataFrame(
                     np.nan, list(self._fitted.structure.equations), ["q2", "p_value"]
                 )
@@ -203,7 +204,8 @@ class THEMECV(BaseTHEME):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model with its honest error and what its intervals need."""
-        if self.assess().table["q2"].notna().any():
+        self.assess()
+        with suppress(InputError):  # Rows too few to validate still make a model worth saving.
             self._calibrate()
         super().save(path)
 
@@ -216,7 +218,7 @@ class THEMECV(BaseTHEME):
     def _calibrate(self) -> None:
         if self._fitted.intervals is None:
             if "_job" not in vars(self):
-                raise ModelError("This model had too few rows or groups for intervals.")
+                raise ModelError("This model was saved without intervals. Its summary says why.")
             self.model_ = replace(self.model_, intervals=self.validation_.held_out.intervals())
 
     def _tuning(self, job: Job, choice: Choice) -> Tuning:

@@ -207,7 +207,7 @@ def cross_validate(
     are held out together. `groups` and `sample_weight` may name a column.
     """
     job = job_of(model, data, y, groups, sample_weight)
-    return validation_of(HeldOut(job.procedure, job.splits(cv, random_state), n_jobs))
+    return validation_of(HeldOut.nested(job.procedure, job.splits(cv, random_state), n_jobs))
 
 
 def validate(
