@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-BENCHMARKS := speed reading
+BENCHMARKS := speed reading accuracy calibration
 
 .PHONY: demo test lint bench
 
