@@ -79,7 +79,7 @@ def component_p_values(settled: Settled, link: Link, draws: int, seed: int) -> F
     schema, preparation = setup.dataset.schema, solution.predictor.preparation
     units = Units.of(setup.dataset, preparation, link.dependent, settled.job.rows, settled.groups)
     others = sorted(set(schema.structure.equations[link.dependent]) - {link.theme})
-    complement = units.complement(others)
+    complement = units.complement([link.theme], others)
     scores = units.theme(link.theme) @ solution.components[link.theme].weights
     responses = complement.into(units.theme(link.dependent))
     observed = partial_correlations(complement.into(scores), responses)

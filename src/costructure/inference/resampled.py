@@ -1,6 +1,7 @@
 """Bootstrap intervals for coefficients and correlations, and the stability of components."""
 
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,7 @@ class Bootstrap:
             f"{dependent}: {int(((lower > 0) | (self.coef_upper[dependent] < 0)).sum().sum())} "
             f"of {lower.size}"
             for dependent, lower in self.coef_lower.items()
+            if lower.notna().any(axis=None)
         ]
         return summary_of(
             f"Stability of the components over {self.n_resamples:,} bootstrap draws (1 is perfect)",
@@ -71,7 +73,7 @@ def bootstrap(
     distance from it; for correlations, on Fisher's scale. A THEMECV keeps its average of models.
     """
     draws = whole_number("n_resamples", n_resamples, 2)
-    if not 0 < level < 1:
+    if not isinstance(level, Real) or not 0 < level < 1:
         raise ModelError(f"`level` must lie between 0 and 1, such as 0.95, not {level!r}.")
     settled = settle(model, data, y, groups, sample_weight, n_jobs)
     fitted, resampler = settled.model, Resampler.of(settled, seed_of(random_state))

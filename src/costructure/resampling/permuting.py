@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.special import betainc
 
 from ..arrays import Floats, Ints, spread_sample
 from ..preprocessing.dataset import Dataset
@@ -22,6 +23,8 @@ MOST_ROWS = 20_000
 LEAST_FREEDOM = 5  # 5! orders are the fewest that can give a p-value below 0.01.
 LEAST_UNITS = 8
 BLOCK_CELLS = 1 << 20
+MOST_COMPARED = 100  # Columns of a tested theme whose look-alikes are sought, and look-alikes.
+DAMPING_FLOOR = 0.1  # Directions with less than this times the mean variance are hardly damped.
 
 
 class Complement:
@@ -35,16 +38,13 @@ class Complement:
         self.correction = basis[self.kept] @ (right.T / (1 + values)) @ left.T
 
     def into(self, values: Floats) -> Floats:
-        residuals = self._residuals(values)
+        residuals = _without(self.basis, values)
         return residuals[self.kept] - self.correction @ residuals[self.dropped]
 
     def back(self, reduced: Floats) -> Floats:
         values = np.empty((len(self.basis), reduced.shape[1]))
         values[self.kept], values[self.dropped] = reduced, -self.correction.T @ reduced
-        return self._residuals(values)
-
-    def _residuals(self, values: Floats) -> Floats:
-        return values - self.basis @ (self.basis.T @ values)
+        return _without(self.basis, values)
 
 
 @dataclass(frozen=True)
@@ -98,20 +98,63 @@ class Units:
         scaled = [part / max(np.linalg.norm(part), 1e-9) for part in parts]
         return np.hstack([np.empty((len(self), 0)), *scaled])
 
-    def complement(self, others: list[str]) -> Complement:
-        """What is left after the mean and `others`.
+    def complement(self, tested: list[str], others: list[str]) -> Complement:
+        """What is left after the mean and `others`, which take two thirds of the units at most.
 
-        Where those have too many columns, their leading principal components stand in for them,
-        and use up two thirds of the units at most. Covariates are taken out whole.
+        Where they would take more, a few principal components stand in for them, with the columns
+        that `tested` resembles, since it could pass for those. Covariates are taken out whole.
         """
         covariates = self.preparation.schema.structure.covariates
         fixed = principal(self.side_by_side([name for name in others if name in covariates]))[0]
         basis = np.hstack([np.full((len(self), 1), len(self) ** -0.5), fixed])
         rest = self.side_by_side([name for name in others if name not in covariates])
-        axes = principal(rest - basis @ (basis.T @ rest))[0]
+        axes = principal(_without(basis, rest))[0]
         spare = len(self) - basis.shape[1]
         room = max(min(2 * spare // 3, spare - LEAST_FREEDOM), 0)
-        return Complement(np.hstack([basis, axes[:, :room]]))
+        if axes.shape[1] <= room:
+            return Complement(np.hstack([basis, axes]))
+        basis = np.hstack([basis, axes[:, : room // 4]])
+        alike = _look_alikes(self.side_by_side(tested), rest, basis, room - room // 4)
+        return Complement(np.column_stack([basis, *alike]))
+
+
+def _without(basis: Floats, values: Floats) -> Floats:
+    return values - basis @ (basis.T @ values)
+
+
+def _look_alikes(tested: Floats, rest: Floats, basis: Floats, room: int) -> list[Floats]:
+    """Orthonormal directions for the columns of `rest` that one of `tested` follows beyond chance.
+
+    The responses have no say in the choice, so it cannot favour a result.
+    """
+    tested = tested[:, spread_sample(np.arange(tested.shape[1]), MOST_COMPARED)]
+    tested, rest = _without(basis, tested), _without(basis, rest)
+    products, freedom = rest.T @ tested, len(basis) - basis.shape[1]
+    found: list[Floats] = []
+    for taken in range(min(room, MOST_COMPARED)):
+        check_cancelled()
+        sizes = [np.maximum((own * own).sum(axis=0), 1e-14) for own in (rest, tested)]
+        closeness = (products**2 / np.outer(*sizes)).max(axis=1)
+        best = closeness.argmax()
+        chance = betainc((freedom - taken - 1) / 2, 0.5, max(1 - closeness[best], 0))
+        if chance * products.size > 0.5:  # The number of pairs expected to be as close by chance.
+            break
+        found.append(rest[:, best] / np.sqrt(sizes[0][best]))
+        along_rest, along_tested = found[-1] @ rest, found[-1] @ tested
+        rest -= np.outer(found[-1], along_rest)
+        tested -= np.outer(found[-1], along_tested)
+        products -= np.outer(along_rest, along_tested)
+    return found
+
+
+def _damped(tested: Floats, leftover: Floats) -> Floats:
+    """Shrink `tested` where the other themes still vary, as the responses may follow them there."""
+    if np.linalg.norm(leftover) < 1e-6:
+        return tested
+    axes, sigma = principal(leftover)
+    relative = len(axes) * sigma**2 / (sigma @ sigma)
+    removed = 1 - 1 / np.sqrt(1 + relative / DAMPING_FLOOR)
+    return tested - axes @ (removed[:, None] * (axes.T @ tested))
 
 
 def principal(values: Floats, least: float = 1e-7) -> tuple[Floats, Floats]:
@@ -126,11 +169,12 @@ def p_value(
     """NaN where there are too few units."""
     if len(units) < LEAST_UNITS:
         return np.nan
-    complement = units.complement(others)
+    complement = units.complement(tested, others)
     if len(complement.kept) < LEAST_FREEDOM:
         return np.nan
     weights = units.weights[complement.kept, None] / units.weights.mean()
-    x, x_sigma = principal(complement.into(units.side_by_side(tested)) * weights)
+    columns, leftover = (complement.into(units.side_by_side(own)) for own in (tested, others))
+    x, x_sigma = principal(_damped(columns, leftover) * weights)
     responses = complement.into(units.side_by_side([dependent]))
     lengths = np.linalg.norm(responses, axis=0)
     y, y_sigma = principal(responses[:, lengths > 1e-7] / lengths[lengths > 1e-7])
