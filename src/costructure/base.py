@@ -52,7 +52,7 @@ class BaseTHEME(RegressorMixin, BaseEstimator):
         if y is not None and not isinstance(y, _LABELLED):
             y = check_array(y, **_AS_GIVEN, ensure_2d=False, estimator=self, input_name="y")
         table, structure, target = interpret(X, y, self.themes, self.equations, self.covariates)
-        settings = {name: value for name, value in vars(self).items() if name in self._settings()}
+        settings = {name: getattr(self, name) for name in self._settings()}
         recipe = recipe_of(structure, settings["preprocess"], self.default_cap)
         dataset = encode(table, schema_of(table, structure, recipe), sample_weight)
         check_for_fitting(table, dataset)

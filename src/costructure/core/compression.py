@@ -197,7 +197,7 @@ def compress(values: Rows, rows: Ints, weights: Floats, layout: Layout) -> Compr
     if not has_wide_theme(layout, len(rows)):
         return compress_moments(moments_of(values, rows, weights), layout, len(rows))
 
-    block, own = np.ascontiguousarray(values[rows]), weights[rows]
+    block, own = np.asfortranarray(values[rows]), weights[rows]
     mean, variance, low, high, smallest = centre(block, own / own.sum())
     scale, inverse, deviation = scales(mean, variance, *layout)
     block *= inverse

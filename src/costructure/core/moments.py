@@ -6,50 +6,56 @@ from functools import reduce
 import numpy as np
 
 from ..arrays import Floats, Ints, Rows, blocks
-from .jit import kernel
+from .jit import compiled, kernel
+
+SIGNLESS = (1 << 63) - 1
+INFINITY = 0x7FF << 52
 
 
 def centre(block: Floats, weights: Floats) -> Floats:
     """Centre the columns in place and multiply each row by the root of its weight.
 
     Returns five rows: the means, the sums of squares, and the lowest, highest and smallest
-    positive values.
+    positive values. The block must lie in memory column after column, as a DataFrame does.
     """
-    found = np.zeros((5, block.shape[1]))
-    _centre(block, weights, found)
+    found = np.empty((5, block.shape[1]))
+    _centre(block.T, weights, found)
     return found
 
 
+@compiled
+def in_order(bits: int) -> int:
+    """A float's bits as an integer that sorts as the float does, and back again."""
+    return bits ^ ((bits >> 63) & SIGNLESS)
+
+
 @kernel
-def _centre(block: Floats, weights: Floats, found: Floats) -> None:
-    n, p = block.shape
-    mean, squares, low, high, least = found[0], found[1], found[2], found[3], found[4]
-    # Sums about an actual row lose no digits to an offset, and are exactly 0 for a constant.
-    origin, total = block[0].copy(), 0.0
-    for j in range(p):
-        low[j] = high[j] = origin[j]
-        least[j] = np.inf
-    for i in range(n):
-        row, weight = block[i], weights[i]
-        total += weight
-        for j in range(p):
-            low[j] = row[j] if row[j] < low[j] else low[j]
-            high[j] = row[j] if row[j] > high[j] else high[j]
-        for j in range(p):
-            positive = row[j] if row[j] > 0.0 else np.inf
-            least[j] = positive if positive < least[j] else least[j]
-        for j in range(p):
-            row[j] -= origin[j]
-            mean[j] += weight * row[j]
-    for j in range(p):
-        mean[j] /= total
-    for i in range(n):
-        row, root = block[i], np.sqrt(weights[i])
-        for j in range(p):
-            row[j] = root * (row[j] - mean[j])
-            squares[j] += row[j] * row[j]
-    for j in range(p):
-        mean[j] += origin[j]
+def _centre(columns: Floats, weights: Floats, found: Floats) -> None:
+    roots, total = np.sqrt(weights), weights.sum()
+    # The compiler vectorises the least of some integers, but not of floats.
+    bits, found_bits = columns.view(np.int64), found.view(np.int64)
+    for j in range(len(columns)):
+        low, high, least = SIGNLESS, -SIGNLESS, INFINITY
+        for i in range(bits.shape[1]):
+            key = in_order(bits[j, i])
+            low, high, least = (
+                min(low, key),
+                max(high, key),
+                min(least, key if key > 0 else INFINITY),
+            )
+        found_bits[2, j], found_bits[3, j], found_bits[4, j] = in_order(low), in_order(high), least
+
+        # Sums about an actual value lose no digits to an offset, and are exactly 0 for a constant.
+        column, origin, shift, squares = columns[j], columns[j, 0], 0.0, 0.0
+        for i in range(len(column)):
+            column[i] -= origin
+        for i in range(len(column)):
+            shift += weights[i] * column[i]
+        shift /= total
+        for i in range(len(column)):
+            column[i] = roots[i] * (column[i] - shift)
+            squares += column[i] * column[i]
+        found[0, j], found[1, j] = origin + shift, squares
 
 
 @dataclass(frozen=True)
@@ -82,7 +88,7 @@ def moments_of(values: Rows, rows: Ints, weights: Floats) -> Moments:
     """The moments of some rows, whose weights must be positive."""
 
     def of_block(chosen: Ints) -> Moments:
-        block, own = np.ascontiguousarray(values[chosen]), weights[chosen]
+        block, own = np.asfortranarray(values[chosen]), weights[chosen]
         mean, _, low, high, smallest = centre(block, own)
         return Moments(own.sum(), mean, block.T @ block, low, high, smallest)
 

@@ -5,18 +5,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Floats, Ints, blocks
+from ..arrays import Floats, Ints
 from ..core.compression import Compressed
 from ..core.fitting import Fits
 from ..errors import RankWarning
 from ..preprocessing.dataset import Dataset
 from ..preprocessing.schema import Schema
+from ..preprocessing.stack import can_change
 from ..resampling.learning import Learnt
-from ..resampling.scoring import Errors, Yardstick, errors_of
 from ..structure import Columns
-from .model import Components, FittedModel, Origin, Solution
+from .model import FittedModel, Origin
 from .predictor import Predictor
 from .remarks import training_notices
+from .solution import Components, Solution
+from .training_rows import Pending
 
 TIE = 1e-9
 
@@ -91,21 +93,23 @@ def _components(
     sigma = data.sigma[data.own(r), None]
     both = data.to_columns(r, np.concatenate([coordinates / sigma, coordinates * sigma], axis=1))
     correlations = both[:, count:] * spread[schema.spans[theme], None]
-    signs = np.array([_sign(column, schema.names[theme]) for column in correlations.T])
+    signs = _signs(correlations, schema.names[theme])
     signed = both[:, :count] * signs, correlations * signs, sigma[:, 0], coordinates * signs
     return Components(*signed), signs
 
 
-def _sign(correlations: Floats, names: Columns) -> float:
+def _signs(correlations: Floats, names: Columns) -> Floats:
     """The most correlated column correlates positively. A tie goes to the first by name."""
-    sizes = np.abs(correlations)
-    tied = np.flatnonzero(sizes >= sizes.max() - TIE).tolist()
-    leader = min(tied, key=lambda j: (isinstance(names[j], str), _sortable(names[j])))
-    return 1.0 if correlations[leader] >= 0 else -1.0
+    sizes, components = np.abs(correlations), np.arange(correlations.shape[1])
+    leaders = sizes.argmax(axis=0)
+    tied = sizes >= sizes[leaders, components] - TIE
+    for k in np.flatnonzero(tied.sum(axis=0) > 1):
+        leaders[k] = min(np.flatnonzero(tied[:, k]), key=lambda j: _sortable(names[j]))
+    return np.copysign(1.0, correlations[leaders, components])
 
 
 def _sortable(name: object) -> tuple[float, str]:
-    return (name, "") if isinstance(name, int | float) else (0, str(name))
+    return (name, "") if isinstance(name, int | float) else (np.inf, str(name))
 
 
 def _ratio(above: Floats, below: Floats) -> Floats:
@@ -131,21 +135,8 @@ def fitted_model(
     origin: Origin, dataset: Dataset, solution: Solution, notices: list[str]
 ) -> FittedModel:
     """Add what a solution says about the training rows."""
-    predictor, preparation = solution.predictor, solution.predictor.preparation
-    scores = {
-        theme: np.empty((len(dataset), own.weights.shape[1]))
-        for theme, own in solution.components.items()
-    }
-    errors = []
-    for rows in blocks(dataset.rows, dataset.values.shape[1]):
-        centred = preparation.apply(dataset, rows)
-        centred -= preparation.mean
-        known = np.nan_to_num(centred) if dataset.gappy_themes else centred
-        for theme, own in scores.items():
-            own[rows[0] : rows[-1] + 1] = solution.scores(known, theme)
-        fitted = predictor.through_chain(dataset, centred)
-        errors.append(errors_of(fitted, dataset.measured[rows], dataset.weights[rows]))
-    r2 = 1 - Yardstick.of(dataset, dataset.rows).unexplained(Errors.total(errors))
-    notices = training_notices(dataset, preparation) + notices
+    pending = Pending(dataset, solution)
+    notices = training_notices(dataset, solution.predictor.preparation) + notices
     effective = float(dataset.weights.sum() ** 2 / (dataset.weights @ dataset.weights))
-    return FittedModel(origin, solution, dataset.index, scores, r2, effective, notices)
+    training = pending.result if can_change(dataset.values) else pending
+    return FittedModel(origin, solution, dataset.index, training, effective, notices)

@@ -18,7 +18,8 @@ from ..preprocessing.dataset import Dataset
 from ..preprocessing.encoding import encode
 from ..settings import one_of
 from ..text import counted, table_text
-from .model import Components, FittedModel
+from .model import FittedModel
+from .solution import Components
 
 LEAST_RESIDUAL = 1e-8  # Of a theme's variance. A smaller residual is rounding error.
 CAUSES = 3

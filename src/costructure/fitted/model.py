@@ -19,44 +19,9 @@ from ..structure import Columns, Structure
 from .intervals import Intervals
 from .predictor import Predictor
 from .remarks import Review
+from .solution import Solution
+from .training_rows import Pending, TrainingRows
 from .tuning import Tuning, Verdict
-
-
-@dataclass(frozen=True, eq=False)
-class Components:
-    """One theme's K components, over its p columns and the n training rows."""
-
-    weights: Floats  # (p, K) on standardised columns
-    correlations: Floats  # (p, K)
-    sigma: Floats  # (d,) the standard deviations of the theme's principal components
-    coordinates: Floats  # (d, K) the components in terms of those
-
-    @property
-    def shares(self) -> Floats:
-        """The share of the theme's variance that each component holds."""
-        return self.sigma**2 @ self.coordinates**2 / (self.sigma @ self.sigma)
-
-
-@dataclass(frozen=True, eq=False)
-class Solution:
-    """What one candidate's fit says about the columns."""
-
-    predictor: Predictor
-    components: dict[str, Components]
-    component_coefficients: dict[str, Floats]  # By dependent theme.
-    component_correlations: dict[str, Floats]  # With the responses, shaped as the coefficients.
-    whitened_slopes: dict[str, dict[str, Floats]]  # On principal components of variance 1.
-    deviation: Floats  # (p,)
-    criterion: float
-    sweeps: int
-    converged: bool
-
-    def scores(self, centred: Floats, theme: str) -> Floats:
-        """A theme's scores for prepared rows."""
-        preparation = self.predictor.preparation
-        span = preparation.schema.spans[theme]
-        weights = self.components[theme].weights * preparation.inverse_scale[span, None]
-        return centred[:, span] @ weights
 
 
 @dataclass(frozen=True)
@@ -76,8 +41,7 @@ class FittedModel:
     origin: Origin
     solution: Solution
     index: pd.Index
-    training_scores: dict[str, Floats]
-    training_r2: Floats  # (q,)
+    training: TrainingRows | Pending
     effective_rows: float  # Fewer than the rows, where their weights differ.
     notices: list[str]
     tuning: Tuning | None = None
@@ -113,7 +77,7 @@ class FittedModel:
     def scores(self) -> dict[str, pd.DataFrame]:
         return {
             theme: pd.DataFrame(scores, self.index, self.component_names(theme))
-            for theme, scores in self.training_scores.items()
+            for theme, scores in self.training.result.scores.items()
         }
 
     @cached_property
@@ -143,7 +107,9 @@ class FittedModel:
 
     @cached_property
     def r2(self) -> pd.Series:
-        return pd.Series(self.training_r2[self.schema.shown], self.structure.responses, name="r2")
+        return pd.Series(
+            self.training.result.r2[self.schema.shown], self.structure.responses, name="r2"
+        )
 
     @cached_property
     def importance(self) -> dict[str, pd.Series]:

@@ -27,8 +27,10 @@ from ..preprocessing.recipe import Recipe
 from ..preprocessing.schema import Schema
 from ..structure import Structure
 from .intervals import Intervals
-from .model import Components, FittedModel, Origin, Solution
+from .model import FittedModel, Origin
 from .predictor import Predictor
+from .solution import Components, Solution
+from .training_rows import Pending, TrainingRows
 from .tuning import PathTables, Tuning, Verdict
 
 FORMAT_VERSION = 1
@@ -37,7 +39,7 @@ RECORDS = {
     for kind in (
         *(FittedModel, Origin, Target, Solution, Components, Predictor),
         *(Preparation, Cleaner, Factors, Schema, Recipe, Structure),
-        *(Tuning, PathTables, Verdict, Intervals),
+        *(Tuning, PathTables, Verdict, Intervals, TrainingRows),
     )
 }
 _DAMAGE = (
@@ -94,6 +96,8 @@ class _Writer:
         self.structure: Structure | None = None
 
     def plain(self, value: Any) -> Any:
+        if isinstance(value, Pending):
+            value = value.result
         if isinstance(value, np.generic):
             value = value.item()
         if value is None or isinstance(value, bool | int | float | str):

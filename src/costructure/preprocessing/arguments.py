@@ -74,7 +74,7 @@ def _with_y(table: Table, piece: Any, names: Columns) -> Table:
     if shared := [name for name in names if name in table.places]:
         raise DataError(f"Column {listing(shared)} is in both X and y. Keep it in one.")
     pair = side_by_side({"X": table.pieces[0], "y": piece}, [[], names])
-    places = table.places | {name: (len(table.pieces), j) for j, name in enumerate(names)}
+    places = table.places | {name: j for j, name in enumerate(names, table.edges[-1])}
     index = table.index if isinstance(table.pieces[0], pd.DataFrame) else pair.index
     return Table([*table.pieces, pair.pieces[1]], index, places, table.repeated | pair.repeated)
 

@@ -1,6 +1,7 @@
 """From a table to a data set. Columns of plain numbers pass through without being looked at."""
 
 from collections.abc import Hashable, Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from .columns import UNSEEN, indicators, level_codes, levels_in, numbers_in, whe
 from .dataset import Dataset
 from .recipe import Recipe
 from .schema import Schema
-from .stack import Part, column_sums, parts_of, stack
+from .stack import SMALL, Part, column_sums, parts_of, stack
 from .table import Table
 
 
@@ -40,11 +41,10 @@ def schema_of(table: Table, structure: Structure, recipe: Recipe) -> Schema:
 
 
 def _not_plain(table: Table, columns: Any, factors: Any) -> list[Hashable]:
-    if not table.not_numeric and not factors:
+    odd = table.not_numeric
+    if not factors and (not odd or odd.isdisjoint(map(table.places.get, columns))):
         return []
-    return [
-        name for name in columns if name in factors or table.places.get(name) in table.not_numeric
-    ]
+    return [name for name in columns if name in factors or table.places.get(name) in odd]
 
 
 def encode(
@@ -53,7 +53,7 @@ def encode(
     """Read a table's cells. With `only`, the other themes are left as gaps."""
     shape = len(table), len(schema.labels)
     parts: list[Part] = []
-    plain: list[tuple[int, int]] = []
+    plain: list[int] = []
     is_plain = np.zeros(shape[1], dtype=bool)
     censored: dict[int, np.ndarray] = {}
     unseen: dict[Hashable, Ints] = {}
@@ -74,12 +74,13 @@ def encode(
                     is_plain[start : start + coded.shape[1]] = False
         plain += found
 
-    pieces, positions = np.array(plain, dtype=np.int64).reshape(-1, 2).T
-    places = np.flatnonzero(is_plain)
-    for number, piece in enumerate(table.pieces):
-        if (own := pieces == number).any():
-            clean = not table.not_numeric
-            parts += parts_of(piece, positions[own], places[own], all_numeric=clean)
+    sources, places = np.array(plain, dtype=np.int64), np.flatnonzero(is_plain)
+    for piece, (start, stop) in zip(table.pieces, pairwise(table.edges), strict=True):
+        if (own := (sources >= start) & (sources < stop)).any():
+            clean, large = not table.not_numeric, shape[0] * shape[1] > SMALL
+            parts += parts_of(
+                piece, sources[own] - start, places[own], all_numeric=clean, large=large
+            )
     values = stack(shape, parts)
     gappy = _find_gaps(table, schema, values)
     weights = row_weights(table, sample_weight)

@@ -16,11 +16,14 @@ MOST_RUNS = 32
 class ColumnStack:
     shape: tuple[int, int]
     sources: list[tuple[np.ndarray, slice | Ints]]  # Views, and the columns that they fill.
+    # A shallow copy of each DataFrame that is viewed. While it lives, pandas copies before it lets
+    # the user write, so the views keep their values. An array has no such rule: it is None.
+    owners: list[Any]
 
     def __getitem__(self, rows: Ints, /) -> Floats:
         consecutive = len(rows) and (np.diff(rows) == 1).all()
         chosen = slice(rows[0], rows[-1] + 1) if consecutive else rows
-        block = np.empty((len(rows), self.shape[1]))
+        block = np.empty((len(rows), self.shape[1]), order="F")
         for source, columns in self.sources:
             block[:, columns] = source[chosen]
         return block
@@ -32,20 +35,26 @@ class Part(NamedTuple):
     array: np.ndarray
     positions: Ints
     places: Ints
+    owner: Any = ()
 
 
-def parts_of(piece: Any, positions: Ints, places: Ints, *, all_numeric: bool) -> list[Part]:
+def parts_of(
+    piece: Any, positions: Ints, places: Ints, *, all_numeric: bool, large: bool
+) -> list[Part]:
     """Some numeric columns of an array or a DataFrame, as views where the piece is large."""
     if isinstance(piece, np.ndarray):
-        return [Part(piece, positions, places)]
-    if piece.size > SMALL and len(piece) > piece.shape[1] and not _is_one_block(piece):
+        return [Part(piece, positions, places, None)]
+    owner = piece.copy(deep=False) if large else None
+    if large and len(piece) > piece.shape[1] and not _is_one_block(piece):
         return [
-            Part(_floats(piece.iloc[:, position])[:, None], np.zeros(1, np.int64), places[[j]])
+            Part(
+                _floats(piece.iloc[:, position])[:, None], np.zeros(1, np.int64), places[[j]], owner
+            )
             for j, position in enumerate(positions.tolist())
         ]
     if all_numeric:
-        return [Part(_floats(piece), positions, places)]
-    return [Part(_floats(piece.iloc[:, positions]), np.arange(len(places)), places)]
+        return [Part(_floats(piece), positions, places, owner)]
+    return [Part(_floats(piece.iloc[:, positions]), np.arange(len(places)), places, owner)]
 
 
 def _is_one_block(frame: Any) -> bool:
@@ -72,11 +81,17 @@ def _runs(array: np.ndarray, positions: Ints, places: Ints) -> list[tuple[np.nda
 
 def stack(shape: tuple[int, int], parts: list[Part]) -> Rows:
     if shape[0] * shape[1] > SMALL:
-        return ColumnStack(shape, [source for part in parts for source in _runs(*part)])
+        sources = [source for part in parts for source in _runs(*part[:3])]
+        return ColumnStack(shape, sources, [part.owner for part in parts])
     matrix = np.empty(shape)
-    for array, positions, places in parts:
+    for array, positions, places, _ in parts:
         matrix[:, places] = array[:, positions]
     return matrix
+
+
+def can_change(values: Rows) -> bool:
+    """Whether the user could still alter these values."""
+    return isinstance(values, ColumnStack) and any(owner is None for owner in values.owners)
 
 
 def column_sums(values: Any) -> Floats:

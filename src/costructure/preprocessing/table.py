@@ -1,10 +1,12 @@
 """The user's data, in whatever pieces it came, as one set of labelled rows and columns."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
+from itertools import accumulate, compress, count, repeat
+from operator import is_not
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -22,30 +24,34 @@ class Table:
 
     pieces: list[Piece]
     index: pd.Index
-    places: dict[Hashable, tuple[int, int]]  # A column's piece, and its position there.
+    places: dict[Hashable, int]  # Columns are numbered through all the pieces.
     repeated: frozenset[Hashable]
 
     def __len__(self) -> int:
         return len(self.index)
 
     @cached_property
-    def not_numeric(self) -> set[tuple[int, int]]:
+    def edges(self) -> list[int]:
+        """Where each piece's columns start."""
+        return [0, *accumulate(piece.shape[1] for piece in self.pieces)]
+
+    @cached_property
+    def not_numeric(self) -> set[int]:
         """The places of the columns whose type is not one of numbers."""
         found = set()
-        for number, piece in enumerate(self.pieces):
-            if isinstance(piece, pd.DataFrame):
-                types = piece.dtypes.to_numpy().tolist()
-            else:
-                types = [piece.dtype] * piece.shape[1]
-            if odd := {own for own in set(types) if own.kind not in "biuf"}:
-                found |= {(number, j) for j, own in enumerate(types) if own in odd}
+        for piece, start in zip(self.pieces, self.edges, strict=False):
+            labelled = isinstance(piece, pd.DataFrame)
+            types = piece.dtypes.to_numpy() if labelled else np.full(piece.shape[1], piece.dtype)
+            # Comparing types is slow, and nearly all of them are one and the same object.
+            others = compress(count(), map(is_not, types.tolist(), repeat(np.dtype(float))))
+            found |= {start + j for j in others if types[j].kind not in "biuf"}
         return found
 
-    def locate(self, columns: Sequence[Hashable], owner: str) -> list[tuple[int, int]]:
+    def locate(self, columns: Sequence[Hashable], owner: str) -> list[int]:
         if self.repeated and (twice := [name for name in columns if name in self.repeated]):
             raise DataError(f"The data has several columns named {listing(twice)}. Rename them.")
         try:
-            return [self.places[name] for name in columns]
+            return list(map(self.places.__getitem__, columns))
         except KeyError:
             absent = [name for name in columns if name not in self.places]
             others = set(self.places).difference(columns)
@@ -55,8 +61,9 @@ class Table:
             ) from None
 
     def column(self, name: Hashable, owner: str) -> pd.Series:
-        [(number, position)] = self.locate([name], owner)
-        piece = self.pieces[number]
+        [place] = self.locate([name], owner)
+        number = bisect_right(self.edges, place) - 1
+        piece, position = self.pieces[number], place - self.edges[number]
         if isinstance(piece, pd.DataFrame):
             return piece.iloc[:, position].rename(name)
         return pd.Series(piece[:, position], index=self.index, name=name)
@@ -109,19 +116,18 @@ def side_by_side(pieces: Mapping[str, Piece], names: Sequence[Sequence[Hashable]
     leader, first = labelled[0] if labelled else next(iter(pieces.items()))
     index = first.index if isinstance(first, pd.DataFrame) else pd.RangeIndex(len(first))
     matched: list[Piece] = []
-    places: dict[Hashable, tuple[int, int]] = {}
+    places: dict[Hashable, int] = {}
     for number, (key, piece) in enumerate(pieces.items()):
         if isinstance(piece, pd.DataFrame):
             piece = piece if piece is first else aligned(piece, index, key, leader)
         elif len(piece) != len(index):
             raise DataError(f"{key} has {len(piece)} rows, but {leader} has {len(index)}.")
+        places.update(zip(names[number], count(sum(own.shape[1] for own in matched))))
         matched.append(piece)
-        positions = zip(repeat(number), range(len(names[number])), strict=False)
-        places.update(zip(names[number], positions, strict=True))
     repeated: frozenset[Hashable] = frozenset()
     if len(places) < sum(map(len, names)):
         counts = Counter(name for own in names for name in own)
-        repeated = frozenset(name for name, count in counts.items() if count > 1)
+        repeated = frozenset(name for name, times in counts.items() if times > 1)
     return Table(matched, index, places, repeated)
 
 
@@ -163,7 +169,9 @@ def tables_by_theme(tables: Mapping[str, Any]) -> tuple[Table, dict[str, Columns
     themes, owners = {}, dict[Hashable, tuple[str, np.ndarray]]()
     for number, (theme, names) in enumerate(zip(tables, plain, strict=True)):
         # Both spellings are known, so that new data may hold fewer of the tables.
-        table.places.update({f"{theme}.{name}": (number, j) for j, name in enumerate(names)})
+        table.places.update(
+            (f"{theme}.{name}", j) for j, name in enumerate(names, table.edges[number])
+        )
         themes[theme] = tuple(f"{theme}.{name}" if uses[name] > 1 else name for name in names)
         for name in (name for name in names if uses[name] > 1 and isinstance(name, str)):
             values = table.column(f"{theme}.{name}", theme).to_numpy()

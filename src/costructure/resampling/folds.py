@@ -20,6 +20,7 @@ from .tally import Tally
 from .workers import run
 
 CACHE_BYTES = 1 << 30
+FEW_ROWS = 2000
 MOST_BUNDLES = 16
 LEAST_WORK_TO_SHARE = 2e6  # Multiplications in one fold's cross-products.
 
@@ -101,7 +102,7 @@ class Folds:
         return np.concatenate(parts), fits.converged
 
     def _predict(self, number: int, fold: Fold, fits: Fits) -> Iterator[tuple[Ints, Floats]]:
-        test, (_, preparation, held_out) = self.splits.tests[number], fold
+        test, (_, preparation, held_out) = self.splits.judged(number), fold
         responses = preparation.schema.responses
         if isinstance(held_out, Compressed):
             fits = fits._replace(coordinates=held_out.weights(fits.coordinates))
@@ -122,7 +123,7 @@ class Folds:
         """A fold's held-out rows, prepared and centred, block by block."""
         dataset = self.setup.dataset
         remarks = None if dataset.schema.caps is None else Remarks()
-        for rows in blocks(self.splits.tests[number], max(width, dataset.values.shape[1])):
+        for rows in blocks(self.splits.judged(number), max(width, dataset.values.shape[1])):
             yield rows, preparation.centred(dataset, rows, remarks)
         if remarks is not None:
             self._capped[number] = remarks.capped_predictors(dataset.schema)
@@ -134,11 +135,12 @@ class Folds:
         preparation = learnt.preparation(self.setup.dataset.gappy_themes)
         data, training = learnt.data, learnt.training
         held_out: Floats | Compressed = data
-        if data.wide or len(self.splits.tests[number]) <= 1024:
+        if data.wide or len(self.splits.judged(number)) <= FEW_ROWS:
             parts = self._held_out(number, preparation)
             held_out = np.concatenate([data.coordinates(centred) for _, centred in parts])
         fold = Fold(training, preparation, held_out)
-        size = 2 * training.cross.nbytes + training.loadings.nbytes + training.targets.nbytes
+        size = 0 if isinstance(held_out, Compressed) else held_out.nbytes
+        size += 2 * training.cross.nbytes + training.loadings.nbytes + training.targets.nbytes
         if keep and size * (len(self._kept) + 1) < CACHE_BYTES:
             self._kept[number] = fold
         return fold

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Ints
+from ..arrays import Ints, spread_sample
 from ..errors import DataError, ModelError, listing
 from ..preprocessing.table import Table
 from ..text import counted
@@ -25,9 +25,18 @@ class Splits:
     tests: list[Ints]
     description: str
     trains: list[Ints] | None = None
+    most_judged: int | None = None  # Of a fold's held-out rows; the others are merely left out.
 
     def __len__(self) -> int:
         return len(self.tests)
+
+    def judged(self, fold: int) -> Ints:
+        test = self.tests[fold]
+        return test if self.most_judged is None else spread_sample(test, self.most_judged)
+
+    @property
+    def judged_rows(self) -> Ints:
+        return np.concatenate([self.judged(fold) for fold in range(len(self))])
 
     def train(self, fold: int) -> Ints:
         if self.trains is not None:

@@ -48,8 +48,7 @@ class Judge:
     known: dict[bytes, Errors] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        rows = np.concatenate(self.folds.splits.tests)
-        self.yardstick = Yardstick.of(self.folds.setup.dataset, rows)
+        self.yardstick = Yardstick.of(self.folds.setup.dataset, self.folds.splits.judged_rows)
 
     def errors(self, models: Candidates) -> Errors:
         keys = [a.tobytes() + b.tobytes() for a, b in zip(*models[:2], strict=True)]

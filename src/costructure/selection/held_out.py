@@ -104,7 +104,7 @@ def _rivals(
     (procedure, splits, baselines), (number, transform) = shared, item
     setup, train = procedure.setup.transformed(transform), splits.train(number)
     inner = Folds(setup, replace(procedure, setup=setup).splits(train))
-    yardstick = Yardstick.of(setup.dataset, np.concatenate(inner.splits.tests))
+    yardstick = Yardstick.of(setup.dataset, inner.splits.judged_rows)
     learnt, schema, found = setup.learn(train), setup.dataset.schema, {}
     for name, baseline in baselines.items():
         errors = yardstick.by_equation(yardstick.unexplained(inner.errors(baseline)))[0]

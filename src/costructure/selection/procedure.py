@@ -16,7 +16,7 @@ from ..core.fitting import Blend, Candidates
 from ..fitted.assembly import predictor_of
 from ..fitted.predictor import Predictor
 from ..preprocessing.cleaning import learn_cleaner
-from ..resampling.folds import Folds
+from ..resampling.folds import FEW_ROWS, Folds
 from ..resampling.learning import Learnt, Setup
 from ..resampling.scoring import Errors, Yardstick
 from ..resampling.splits import Splits, make_splits, members
@@ -68,7 +68,9 @@ class Procedure:
         rows, cv = self.setup.weighted(rows), self.cv
         if isinstance(cv, int):  # An outer fold may leave fewer groups than that.
             cv = min(cv, max(len(members(rows, self.groups)), 2))
-        return make_splits(cv, rows, self.groups, self.seed, self.setup.dataset.measured[:, 0])
+        splits = make_splits(cv, rows, self.groups, self.seed, self.setup.dataset.measured[:, 0])
+        # So many rows rank the candidates well enough, and spare a pass over tall data for each.
+        return replace(splits, most_judged=FEW_ROWS)
 
     def choose(self, rows: Ints, n_jobs: int | None = None) -> Choice:
         search = self.search
@@ -77,7 +79,7 @@ class Procedure:
             learnt = self.setup.learn(rows)
             return Choice(self.setup, learnt, only, Blend.only(only))
         splits = self.splits(rows)
-        held_out = min(len(np.unique(np.concatenate(splits.tests))), MOST_EVIDENT_ROWS)
+        held_out = min(len(np.unique(splits.judged_rows)), MOST_EVIDENT_ROWS)
         setup, judge = self._transformed(rows, splits, held_out, n_jobs)
         learnt = setup.learn(rows)
         grid = search.grid(learnt.training.ranks, len(rows))

@@ -38,12 +38,14 @@ def settings_of(schema: Schema, model: Candidates) -> dict[str, Any]:
     }
 
 
-def path_tables(setup: Setup, rows: Ints, path: Path, method: str) -> PathTables:
+def path_tables(
+    setup: Setup, rows: Ints, path: Path, method: str, most_judged: int | None = None
+) -> PathTables:
     """`rows` are those that the models are fitted to."""
     schema, yardstick, held_out = setup.dataset.schema, path.yardstick, path.at_best
-    whole = Folds(setup, Splits(rows, [rows], "", [rows]))
+    whole = Folds(setup, Splits(rows, [rows], "", [rows], most_judged))
     [fits], errors = whole.fits_and_errors(path.models)
-    residual = Yardstick.of(setup.dataset, rows).unexplained(errors)
+    residual = Yardstick.of(setup.dataset, whole.splits.judged_rows).unexplained(errors)
     measures = {
         "error": yardstick.unexplained(held_out),
         "r2": 1 - residual[np.arange(len(residual)), path.shrinkages],

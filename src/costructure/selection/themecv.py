@@ -23,6 +23,7 @@ from .tables import path_tables, settings_of
 from .validation import Validation, validation_of
 
 PERMUTATIONS = 999
+MOST_ROWS_FOR_PATH_R2 = 25_000
 _PASSED_ON = (
     "covariates", "focus", "ridge", "solver", "n_starts", "max_sweeps", "tol", "random_state",
 )  # fmt: skip
@@ -231,7 +232,9 @@ class THEMECV(BaseTHEME):
         params |= {"balance": choice.setup.system.balance, "preprocess": recipe.as_setting()}
         tables = None
         if choice.path is not None:
-            tables = path_tables(roughly(choice.setup), job.rows, choice.path, choice.method)
+            tables = path_tables(
+                roughly(choice.setup), job.rows, choice.path, choice.method, MOST_ROWS_FOR_PATH_R2
+            )
         return Tuning(params, tables, len(choice.blend.weights))
 
     def _verdict(self, validation: Validation) -> Verdict:

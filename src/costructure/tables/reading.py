@@ -15,6 +15,8 @@ from costructure.tables.options import Options
 from costructure.tables.sources import Source, file_format, open_source
 from costructure.tables.workbooks import sheets_with_data
 
+MOST_CELLS_TO_JOIN = 4_000_000
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -143,7 +145,10 @@ def _typed(body: pd.DataFrame, source: Source, options: Options) -> pd.DataFrame
         else columns.typed_column(column, decimal, options.missing)
         for name, column in raw.items()
     }
+    # A copy joins the columns in one block, which spares each later fit a step for every column.
+    joined = body.size <= MOST_CELLS_TO_JOIN
     frame = pd.DataFrame(typed, index=pd.RangeIndex(len(body)), copy=False)
+    frame = frame.copy() if joined else frame
     for name, column in typed.items():
         if isinstance(column.dtype, pd.StringDtype) and (alike := columns.alike_levels(column)):
             options.notes.append(f"In column '{name}', {listing(alike)} are kept apart.")
