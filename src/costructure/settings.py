@@ -60,7 +60,6 @@ def system_of(structure: Structure, settings: Mapping[str, Any]) -> System:
         NO_FOCUS if value is None else number("focus", value, 1.0)
         for value in structure.per_theme("focus", settings["focus"], None)
     ]
-    balance = settings["balance"]
     return System(
         roles=np.array(roles, dtype=np.int64),
         covariate=np.array([theme in structure.covariates for theme in structure.order]),
@@ -71,7 +70,6 @@ def system_of(structure: Structure, settings: Mapping[str, Any]) -> System:
         max_sweeps=whole_number("max_sweeps", settings["max_sweeps"], 1),
         tol=number("tol", settings["tol"], above=True),
         seed=seed_of(settings["random_state"]),
-        balance=bool(settings["shrinkage"] is None if balance is None else balance),
     )
 
 
@@ -92,6 +90,7 @@ def candidate_of(structure: Structure, settings: Mapping[str, Any]) -> Candidate
         np.array([list(counts.values())], dtype=np.int64),
         np.array([strength]),
         np.array([number("shrinkage", settings["shrinkage"])]),
+        np.array([bool(settings["balance"])]),
     )
 
 

@@ -175,7 +175,7 @@ def analyse(study: Study) -> Analysis:
             notices.append(f"{what} left out. {error}")
             return None
 
-    if validation is not None or "PLS" in verdict.table:
+    if validation is not None or verdict.method != "no validation":
         # Prediction intervals need the outer folds, whichever rows gave the headline.
         nested = attempt("Prediction intervals were", lambda: model.validation_)
         validation = validation or nested

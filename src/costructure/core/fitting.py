@@ -30,7 +30,6 @@ class System:
     max_sweeps: int
     tol: float
     seed: int
-    balance: bool
 
 
 class Candidates(NamedTuple):
@@ -39,18 +38,22 @@ class Candidates(NamedTuple):
     counts: Ints  # (C, R)
     strength: Floats  # (C, R)
     shrinkages: Floats  # (S,)
+    balanced: Bools  # (S,) whether a theme's penalty is multiplied by its total variance
 
     def subset(self, places: Iterable[int]) -> "Candidates":
         places = list(places)
-        return Candidates(self.counts[places], self.strength[places], self.shrinkages)
+        return self._replace(counts=self.counts[places], strength=self.strength[places])
 
     def joined(self, other: "Candidates") -> "Candidates":
         counts, strength = (np.concatenate(pair) for pair in zip(self[:2], other[:2], strict=True))
-        return Candidates(counts, strength, self.shrinkages)
+        return self._replace(counts=counts, strength=strength)
 
     def with_counts(self, counts: Ints) -> "Candidates":
         """Models like the first but for their counts (C, R)."""
-        return Candidates(counts, self.strength[[0] * len(counts)], self.shrinkages)
+        return self._replace(counts=counts, strength=self.strength[[0] * len(counts)])
+
+    def at_shrinkage(self, place: int) -> "Candidates":
+        return self._replace(shrinkages=self.shrinkages[[place]], balanced=self.balanced[[place]])
 
     def fit(self, training: "Training") -> "Fits":
         return training.fit(self)
@@ -149,11 +152,12 @@ class Training:
             self._try_start(start, first, candidates.strength, coordinates, outcome)
         shape = len(counts), len(candidates.shrinkages), coordinates.shape[1], len(self.targets)
         regression = np.zeros(shape), np.zeros((*shape[:2], shape[3]))
-        sigma = self.balanced_sigma() if system.balance else self.sigma
-        regress_all(
-            self.cross, sigma, self.targets, self.target_edges, system.roles,
-            system.covariate, first, coordinates, candidates.shrinkages, *self.gaps, *regression,
-        )  # fmt: skip
+        for balanced in set(candidates.balanced.tolist()):
+            regress_all(
+                self.cross, self.balanced_sigma() if balanced else self.sigma, self.targets,
+                self.target_edges, system.roles, system.covariate, first, coordinates,
+                candidates.shrinkages, candidates.balanced == balanced, *self.gaps, *regression,
+            )  # fmt: skip
         return Fits(first, coordinates, *outcome, *regression)
 
     def _solve(self, first: Ints, strength: Floats, starts: Floats) -> tuple[Floats, Ints, Bools]:

@@ -102,15 +102,23 @@ def regressors_of(roles: Ints, covariate: Bools, first: Ints) -> tuple[Ints, int
 @kernel
 def regress_all(
     cross: Floats, sigma: Floats, targets: Floats, target_edges: Ints,
-    roles: Ints, covariate: Bools, first: Ints, coordinates: Floats, shrinkages: Floats,
+    roles: Ints, covariate: Bools, first: Ints, coordinates: Floats,
+    all_shrinkages: Floats, wanted: Bools,
     gap_coordinates: Floats, gap_weights: Floats, gap_filled: Floats,
     coefficients: Floats, intercepts: Floats,
 ) -> None:  # fmt: skip
     """Write coefficients (C, shrinkages, N, q) on components of variance 1, and intercepts.
 
     `targets` (q, D) holds the covariances of the standardised responses with every coordinate.
+    Only the `wanted` shrinkages are written.
     """
     candidates, _, dimensions = coordinates.shape
+    shrinkages, places = np.zeros(len(wanted)), np.zeros(len(wanted), np.int64)
+    count = 0
+    for s in range(len(wanted)):
+        if wanted[s]:
+            shrinkages[count], places[count], count = all_shrinkages[s], s, count + 1
+    shrinkages = shrinkages[:count]
     for c in range(candidates):
         for e in range(len(roles)):
             regressors, free = regressors_of(roles[e], covariate, first[c])
@@ -139,6 +147,7 @@ def regress_all(
                     means, mean = drop_rows(own, side[0], scores, gap_weights, gap_filled[j])
                     solutions, column = solve_columns(own, side, free, shrinkages), 0
                 for s in range(len(shrinkages)):
-                    intercepts[c, s, j] = mean - dot(means, solutions[s, column])
+                    own_slopes = coefficients[c, places[s]]
+                    intercepts[c, places[s], j] = mean - dot(means, solutions[s, column])
                     for i in range(n):
-                        coefficients[c, s, regressors[i], j] = solutions[s, column, i] / lengths[i]
+                        own_slopes[regressors[i], j] = solutions[s, column, i] / lengths[i]

@@ -7,6 +7,8 @@ from ..errors import listing
 from ..text import Summary, bullets, counted, summary_of, table_text
 from .model import FittedModel
 
+MOST_COMPONENTS = 3
+
 
 def summarise(model: FittedModel) -> Summary:
     structure, solution = model.structure, model.solution
@@ -31,7 +33,7 @@ def summarise(model: FittedModel) -> Summary:
         *_verdict(model),
         table_text(_themes(model)),
         bullets("Equations (R² is on the training rows, so it flatters the model)", equations),
-        bullets("Components, with their most correlated columns", _components(model)),
+        bullets("Leading components, with their most correlated columns", _components(model)),
         _tuning(model),
         bullets("Notices", notices),
     )
@@ -50,7 +52,8 @@ def _tuning(model: FittedModel) -> str:
     params, averaged = model.tuning.best_params, model.tuning.averaged
     lines = [
         f"The components are those of model {model.tuning.tables.chosen}, with strength "
-        f"{params['strength']} and shrinkage {params['shrinkage']:g}."
+        f"{params['strength']} and shrinkage {params['shrinkage']:g}"
+        + (", balanced between themes." if params["balance"] else ".")
     ]
     if averaged > 1:
         lines.append(f"The coefficients average {averaged} models that predicted about as well.")
@@ -70,7 +73,7 @@ def _components(model: FittedModel) -> list[str]:
     lines = []
     for theme, own in model.solution.components.items():
         names = model.schema.names[theme]
-        for k, component in enumerate(model.component_names(theme)):
+        for k, component in enumerate(model.component_names(theme)[:MOST_COMPONENTS]):
             correlations = own.correlations[:, k]
             leaders = np.argsort(-np.abs(correlations).round(9), kind="stable")[:3]
             shown = ", ".join(f"{names[j]} ({correlations[j]:+.2f})" for j in leaders)

@@ -76,7 +76,8 @@ class Setup:
         rows = self.weighted(rows)
         if len(rows) < 2:
             raise DataError(
-                f"A fit needs at least 2 rows with weight, but got {counted(len(rows), 'sample')}."
+                f"A fit needs 2 rows with weight, in every fold too, but got "
+                f"{counted(len(rows), 'sample')}."
             )
         cleaner = learn_cleaner(dataset, rows) if dataset.needs_cleaning else None
         values: Rows = dataset.values if cleaner is None else Cleaned(dataset, cleaner)

@@ -99,7 +99,10 @@ def make_splits(cv: Any, rows: Ints, groups: Ints | None, seed: int, y: Any = No
 def _from_splitter(cv: Any, rows: Ints, groups: Ints | None, y: Any) -> Splits:
     if hasattr(cv, "split"):
         own = {} if groups is None else {"groups": groups[rows]}
-        pairs = cv.split(np.zeros((len(rows), 1)), None if y is None else y[rows], **own)
+        try:
+            pairs = list(cv.split(np.zeros((len(rows), 1)), None if y is None else y[rows], **own))
+        except ValueError as error:
+            raise ModelError(f"`cv` cannot split these {len(rows)} rows. {error}") from error
     elif isinstance(cv, Iterable):
         pairs = cv
     else:

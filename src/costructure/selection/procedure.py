@@ -31,7 +31,7 @@ ROUGH_TOL, ROUGH_SWEEPS = 1e-3, 25
 NEGLIGIBLE_EVIDENCE = 2.0
 TEMPERATURE = 4.0
 MOST_EVIDENT_ROWS = 1000  # Beyond this, rows are seldom independent enough to count in full.
-MOST_AVERAGED = 12
+MOST_AVERAGED = 8
 LEAST_START = 3
 LEAST_SKEWED_SHARE = 0.2
 
@@ -75,7 +75,7 @@ class Procedure:
     def choose(self, rows: Ints, n_jobs: int | None = None) -> Choice:
         search = self.search
         if search.is_fixed:
-            only = Candidates(search.most[None], search.strengths, search.shrinkages)
+            only = search.largest
             learnt = self.setup.learn(rows)
             return Choice(self.setup, learnt, only, Blend.only(only))
         splits = self.splits(rows)
@@ -92,12 +92,18 @@ class Procedure:
 
         rough = learnt.training.under(judge.folds.setup.system)
         path = descend(judge, rough, start, search.by, search.fewest, hurry=True)
-        shown = path.models.subset([path.best])
-        shown = shown._replace(shrinkages=shown.shrinkages[[path.shrinkages[path.best]]])
+        shown = path.models.subset([path.best]).at_shrinkage(path.shrinkages[path.best])
         blend = Blend.only(shown)
         if search.average:
             pool = grid.joined(path.models.subset(range(1, len(path.models.counts))))
-            blend = _average(pool, judge.errors(pool), judge.yardstick, held_out)
+            errors = judge.errors(pool)
+            # The path's models are many, alike, and picked for these very errors. Half of the
+            # weight is kept for the grid, so that they cannot crowd it out.
+            parts = (len(grid.counts), len(pool.counts))
+            halves = [_weights(errors, size, judge.yardstick, held_out) for size in parts]
+            weights = (halves[0] + halves[1]) / 2
+            used = np.flatnonzero(weights.any(axis=(1, 2)))
+            blend = Blend(pool.subset(used), weights[used])
         return Choice(setup, learnt, shown, blend, path, splits.description)
 
     def _transformed(
@@ -115,7 +121,7 @@ class Procedure:
         if len(setups) == 1:
             return setups[0], judges[0]
         counts = np.clip([[2], [5]], self.search.fewest, self.search.most)
-        probe = Candidates(counts, self.search.strengths[[0, 0]], self.search.shrinkages)
+        probe = self.search.largest.with_counts(counts)
         errors = np.array([judge.error(probe).min() for judge in judges])
         better = int(_evidence(errors, held_out)[0] > NEGLIGIBLE_EVIDENCE)
         return setups[better], judges[better]
@@ -133,14 +139,14 @@ def _evidence(errors: Floats, rows: int) -> Floats:
     return rows * (errors / errors.min() - 1)
 
 
-def _average(pool: Candidates, errors: Errors, yardstick: Yardstick, rows: int) -> Blend:
+def _weights(errors: Errors, size: int, yardstick: Yardstick, rows: int) -> Floats:
+    """Weights (C, S, q) for an average of the first `size` models."""
     schema, by_equation = yardstick.schema, yardstick.by_equation(yardstick.unexplained(errors))
     weights = np.zeros(errors.squared.shape)
     for e, dependent in enumerate(schema.structure.equations):
-        own = np.exp(-_evidence(by_equation[..., e], rows) / TEMPERATURE)
+        own = np.exp(-_evidence(by_equation[:size, :, e], rows) / TEMPERATURE)
         by_model = own.sum(axis=1)
         own[np.argsort(-by_model.round(9), kind="stable")[MOST_AVERAGED:]] = 0.0
         own[by_model < 0.01 * by_model.max()] = 0.0
-        weights[..., schema.response_spans[dependent]] = own[..., None] / own.sum()
-    used = np.flatnonzero(weights.any(axis=(1, 2)))
-    return Blend(pool.subset(used), weights[used])
+        weights[:size, :, schema.response_spans[dependent]] = own[..., None] / own.sum()
+    return weights

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..core.fitting import Candidates
 from ..errors import ModelError
 from ..preprocessing.recipe import themes_with
@@ -16,7 +16,10 @@ from .descent import RULES
 
 COUNTS = (1, 2, 3, 5, 8, 12)
 STRENGTHS = (1.0, 0.3, 0.1)
-SHRINKAGES = (0.0, 1e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 30.0)
+SHRINKAGES = {  # With `balance`, and without.
+    True: (0.0, 1e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 30.0),
+    False: (0.01, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0),
+}
 
 
 @dataclass(frozen=True)
@@ -25,18 +28,24 @@ class Search:
     most: Ints  # (R,)
     strengths: Floats  # (options, R)
     shrinkages: Floats
+    balanced: Bools
     by: str = "prediction"
     average: bool = False
     may_log: tuple[str, ...] = ()  # Themes whose transform is open.
 
     @classmethod
     def only(cls, model: Candidates) -> "Search":
-        return cls(model.counts[0], model.counts[0], model.strength, model.shrinkages)
+        return cls(model.counts[0], model.counts[0], *model[1:])
 
     @property
     def is_fixed(self) -> bool:
         single = len(self.strengths) == len(self.shrinkages) == 1
         return single and not self.may_log and bool((self.fewest == self.most).all())
+
+    @property
+    def largest(self) -> Candidates:
+        """The most components, at the first strength. In a fixed search it is the only model."""
+        return Candidates(self.most[None], self.strengths[:1], self.shrinkages, self.balanced)
 
     def grid(self, ranks: Ints, rows: int) -> Candidates:
         """The same count for every open theme, with each strength; the smallest come first."""
@@ -48,6 +57,7 @@ class Search:
             np.repeat(counts, len(self.strengths), axis=0),
             np.tile(self.strengths, (len(counts), 1)),
             self.shrinkages,
+            self.balanced,
         )
 
 
@@ -75,13 +85,21 @@ def search_of(structure: Structure, settings: Mapping[str, Any]) -> Search:
         [number("strength", by_theme.get(theme, value), above=True) for theme in structure.order]
         for value in _options("strength", None if asked is by_theme else asked, STRENGTHS)
     ]
-    shrinkages = _options("shrinkage", settings["shrinkage"], SHRINKAGES)
+    balances = [bool(settings["balance"])]
+    if settings["balance"] is None and settings["shrinkage"] is None:
+        balances = list(SHRINKAGES)
+    penalties = [
+        (number("shrinkage", value), balance)
+        for balance in balances
+        for value in _options("shrinkage", settings["shrinkage"], SHRINKAGES[balance])
+    ]
     decided = {*themes_with("transform", structure, settings["preprocess"]), *structure.equations}
     search = Search(
         np.array(fewest),
         np.array(most),
         np.unique(strengths, axis=0)[::-1].copy(),
-        np.array([number("shrinkage", value) for value in shrinkages]),
+        np.array([value for value, _ in penalties]),
+        np.array([balance for _, balance in penalties]),
         one_of("by", settings["by"], RULES),
         bool(settings["average"]),
     )

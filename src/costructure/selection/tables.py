@@ -35,6 +35,7 @@ def settings_of(schema: Schema, model: Candidates) -> dict[str, Any]:
         },
         "strength": strength if len(set(strength.values())) > 1 else model.strength.item(0),
         "shrinkage": model.shrinkages.item(0),
+        "balance": model.balanced.item(0),
     }
 
 
@@ -57,6 +58,7 @@ def path_tables(
     overall["criterion"] = fits.criterion
     if len(path.models.shrinkages) > 1:
         overall["shrinkage"] = path.models.shrinkages[path.shrinkages]
+        overall["balance"] = path.models.balanced[path.shrinkages]
 
     def long(level: str, labels: list[Any], values: dict[str, Floats]) -> pd.DataFrame:
         index = pd.MultiIndex.from_product([counts.index, labels], names=["model", level])

@@ -46,7 +46,7 @@ class THEMECV(BaseTHEME):
     max_components : int or dict by theme
         The most that an open theme may get.
     balance : bool, optional
-        As in THEME. By default it is on when `shrinkage` is open.
+        As in THEME. By default both ways are tried when `shrinkage` is open.
     preprocess : dict, optional
         As in THEME, but `cap` defaults to 0.5. Unless `transform` is given, skewed columns of
         themes that only predict are transformed, if that clearly predicts better.
@@ -229,7 +229,7 @@ class THEMECV(BaseTHEME):
             name: settings[name] for name in _PASSED_ON if settings[name] is not defaults[name]
         }
         params |= settings_of(schema, choice.shown)
-        params |= {"balance": choice.setup.system.balance, "preprocess": recipe.as_setting()}
+        params |= {"preprocess": recipe.as_setting()}
         tables = None
         if choice.path is not None:
             tables = path_tables(

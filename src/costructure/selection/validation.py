@@ -1,6 +1,7 @@
 """How well a model predicts rows that it has not seen."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,8 +12,7 @@ import pandas as pd
 from ..arrays import Floats, Ints
 from ..base import BaseTHEME
 from ..core.baselines import BASELINES, Baseline
-from ..core.fitting import Candidates
-from ..errors import ModelError, suggestion
+from ..errors import InputError, ModelError, suggestion
 from ..fitted.remarks import lacking_themes
 from ..preprocessing.dataset import Dataset
 from ..resampling.folds import Folds
@@ -110,7 +110,8 @@ class Validation:
         results = {"q2": self}
         if self.dataset.schema.structure.intermediates:
             results["end_to_end"] = self.end_to_end
-        results |= self.rivals()
+        with suppress(InputError):  # They need tuning, which one group does not allow.
+            results |= self.rivals()
         return pd.DataFrame({name: own.by_equation["q2"] for name, own in results.items()})
 
     def within(self, limits: Mapping[Any, Any]) -> pd.Series:
@@ -179,7 +180,7 @@ def validation_of(held_out: HeldOut) -> Validation:
     if search.is_fixed and not lacking_themes(dataset, dataset.schema.structure.intermediates):
         # Predicting in coordinates spares each fold the way back to the columns.
         folds = Folds(procedure.setup, held_out.splits, held_out.n_jobs)
-        only = Candidates(search.most[None], search.strengths, search.shrinkages)
+        only = search.largest
         predicted = np.concatenate(folds.predictions(only))
         folds.tally.warn()
         return Validation(held_out, predicted, folds.notices)
