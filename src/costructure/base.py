@@ -42,6 +42,7 @@ class BaseTHEME(RegressorMixin, BaseEstimator):
     themes: Any
     equations: Any
     covariates: Any
+    products: Any
     model_: FittedModel
     default_cap: ClassVar[float | None] = None
 
@@ -51,7 +52,9 @@ class BaseTHEME(RegressorMixin, BaseEstimator):
             X = check_array(X, **_AS_GIVEN, estimator=self, input_name="X")
         if y is not None and not isinstance(y, _LABELLED):
             y = check_array(y, **_AS_GIVEN, ensure_2d=False, estimator=self, input_name="y")
-        table, structure, target = interpret(X, y, self.themes, self.equations, self.covariates)
+        table, structure, target = interpret(
+            X, y, self.themes, self.equations, self.covariates, self.products
+        )
         settings = {name: getattr(self, name) for name in self._settings()}
         recipe = recipe_of(structure, settings["preprocess"], self.default_cap)
         dataset = encode(table, schema_of(table, structure, recipe), sample_weight)

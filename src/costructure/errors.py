@@ -44,6 +44,10 @@ class ExtrapolationWarning(DataWarning):
     """New cells lie far outside the training range."""
 
 
+class SpecificationWarning(CostructureWarning):
+    """A product term was built as asked, but is unlikely to mean what was intended."""
+
+
 def listing(names: Sequence[object], most: int = 6) -> str:
     """Quote some names for a message, and count those that do not fit."""
     shown = ", ".join(f"'{name}'" for name in names[:most])

@@ -5,6 +5,7 @@ from typing import Any, Self
 from .base import BaseTHEME, Request
 from .fitted import FittedModel
 from .fitted.assembly import fitted_model, rank_notices, solution_of
+from .resampling.screened import with_screened_pairs
 from .resampling.tally import Tally
 from .settings import candidate_of
 
@@ -23,6 +24,9 @@ class THEME(BaseTHEME):
         A theme that only predicts may have 0. A theme that the dict leaves out has 2.
     covariates : list of theme names
         Themes whose columns enter their equations as they are.
+    products : dict, optional
+        Further themes, each a list of pairs of columns to multiply, or "screen" for the pairs
+        that the interaction screen finds on the training rows.
     strength : float or dict by theme
         Large values give principal components, and small ones approach least squares.
     focus : None, float of at least 1, or dict by theme
@@ -55,6 +59,7 @@ class THEME(BaseTHEME):
         n_components: Any = 2,
         *,
         covariates: Any = (),
+        products: Any = None,
         strength: Any = 1.0,
         focus: Any = None,
         ridge: float = 0.1,
@@ -71,6 +76,7 @@ class THEME(BaseTHEME):
         self.equations = equations
         self.n_components = n_components
         self.covariates = covariates
+        self.products = products
         self.strength = strength
         self.focus = focus
         self.ridge = ridge
@@ -94,6 +100,7 @@ class THEME(BaseTHEME):
 def fit_as_given(request: Request, tally: Tally) -> FittedModel:
     """Fit the one model that the request's settings describe."""
     _, setup, origin = request
+    setup = with_screened_pairs(setup, setup.dataset.rows)
     dataset, schema = setup.dataset, setup.dataset.schema
     candidate = candidate_of(schema.structure, origin.settings)
     learnt = setup.learn(dataset.rows)

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Collection, Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import translate
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from .errors import ModelError, listing, suggestion
+from .product_themes import Pair, Products, products_of
 
 Columns = tuple[Hashable, ...]
 
@@ -21,6 +22,7 @@ class Structure:
     equations: dict[str, tuple[str, ...]]
     covariates: tuple[str, ...]
     unused: tuple[str, ...]
+    products: dict[str, Products]  # The themes whose columns are built from others.
 
     @cached_property
     def order(self) -> list[str]:
@@ -28,9 +30,14 @@ class Structure:
         return sorted(self.themes)
 
     @cached_property
+    def needs(self) -> dict[str, tuple[str, ...]]:
+        """The themes that each dependent theme or theme of products is computed from."""
+        return self.equations | {theme: self.parents_of(theme) for theme in self.products}
+
+    @cached_property
     def chain(self) -> list[str]:
         """The dependent themes, each after those that explain it."""
-        ordered = TopologicalSorter(self.equations).static_order()
+        ordered = TopologicalSorter(self.needs).static_order()
         return [theme for theme in ordered if theme in self.equations]
 
     @cached_property
@@ -50,6 +57,36 @@ class Structure:
     @property
     def responses(self) -> list[Hashable]:
         return [column for theme in self.equations for column in self.themes[theme]]
+
+    @property
+    def pairs(self) -> list[Pair]:
+        return [pair for products in self.products.values() for pair in products.pairs]
+
+    @property
+    def screened(self) -> list[str]:
+        return sorted(theme for theme, own in self.products.items() if own.alpha is not None)
+
+    def parents_of(self, theme: str) -> tuple[str, ...]:
+        """The themes that hold the columns which a theme's products multiply."""
+        columns = {column for pair in self.products[theme].pairs for column in pair}
+        return tuple(name for name, own in self.themes.items() if not columns.isdisjoint(own))
+
+    def searched_for(self, theme: str) -> list[str]:
+        """The themes in which the screen seeks a theme's pairs: those in all its equations."""
+        equations = [own for own in self.equations.values() if theme in own]
+        among = self.products[theme].among
+        return [
+            name
+            for name in self.order
+            if all(name in own for own in equations)
+            and name not in (*self.products, *self.covariates)
+            and (among is None or name in among)
+        ]
+
+    def with_pairs(self, theme: str, pairs: tuple[Pair, ...]) -> "Structure":
+        products = replace(self.products[theme], pairs=pairs)
+        themes = self.themes | {theme: products.names(theme)}
+        return replace(self, themes=themes, products=self.products | {theme: products})
 
     def per_theme(self, setting: str, value: Any, default: Any) -> list[Any]:
         """One value, or a dict by theme, as a list in the arrays' order."""
@@ -106,7 +143,9 @@ def _matching(pattern: str, columns: list[Hashable]) -> list[Hashable]:
     return []
 
 
-def check_structure(themes: Any, equations: Any, covariates: Any = ()) -> Structure:
+def check_structure(
+    themes: Any, equations: Any, covariates: Any = (), products: Any = None
+) -> Structure:
     if not isinstance(themes, Mapping) or not themes:
         raise ModelError("`themes` must map each theme's name to its columns.")
     if not isinstance(equations, Mapping) or not equations:
@@ -115,6 +154,12 @@ def check_structure(themes: Any, equations: Any, covariates: Any = ()) -> Struct
             'such as {"taste": ["odour", "colour"]}.'
         )
     columns = {theme: as_names(names) for theme, names in themes.items()}
+    if not isinstance(products, Mapping | None):
+        raise ModelError('`products` must map a new theme\'s name to its pairs, or to "screen".')
+    built = {theme: products_of(theme, given) for theme, given in (products or {}).items()}
+    if twice := [theme for theme in built if theme in columns]:
+        raise ModelError(f"Theme {listing(twice)} is in both `themes` and `products`.")
+    columns |= {theme: own.names(theme) for theme, own in built.items()}
     links: dict[str, Any] = {theme: as_names(names) for theme, names in equations.items()}
     fixed: Any = as_names(() if covariates is None else covariates)
     _check_columns(columns)
@@ -127,12 +172,34 @@ def check_structure(themes: Any, equations: Any, covariates: Any = ()) -> Struct
     used = {*links, *(theme for names in links.values() for theme in names)}
     if empty := [theme for theme in columns if theme in used and not columns[theme]]:
         raise ModelError(f"Theme {listing(empty)} has no columns.")
-    return Structure(
+    structure = Structure(
         {theme: names for theme, names in columns.items() if theme in used},
         links,
         tuple(theme for theme in columns if theme in fixed and theme in used),
         tuple(theme for theme in columns if theme not in used),
+        {theme: own for theme, own in built.items() if theme in used},
     )
+    _check_products(structure)
+    _check_acyclic(structure.needs)
+    return structure
+
+
+def _check_products(structure: Structure) -> None:
+    measured = [theme for theme in structure.predictors if theme not in structure.products]
+    for theme, products in structure.products.items():
+        if theme in structure.equations:
+            raise ModelError(f"Theme '{theme}' holds products, so it cannot be dependent.")
+        known = [column for name in measured for column in structure.themes[name]]
+        for column in (column for pair in products.pairs for column in pair):
+            if column not in known:
+                raise ModelError(
+                    f"Products '{theme}' name column '{column}', which is in no predictor theme."
+                    + suggestion(column, known)
+                )
+        for name in products.among or ():
+            _require_theme(name, measured, f"The screen for '{theme}'")
+        if products.alpha is not None and not structure.searched_for(theme):
+            raise ModelError(f"The screen for '{theme}' finds no theme that shares its equations.")
 
 
 def _check_columns(themes: dict[str, Columns]) -> None:
@@ -163,8 +230,11 @@ def _check_equations(equations: dict[str, tuple[str, ...]], known: list[str]) ->
                 raise ModelError(f"The equation of '{dependent}' lists '{theme}' twice.")
         if not predictors:
             raise ModelError(f"The equation of '{dependent}' has no predictor theme.")
+
+
+def _check_acyclic(needs: dict[str, tuple[str, ...]]) -> None:
     try:
-        TopologicalSorter(equations).prepare()
+        TopologicalSorter(needs).prepare()
     except CycleError as error:
         cycle = " -> ".join(f"'{theme}'" for theme in error.args[1])
         raise ModelError(f"The equations form a cycle: {cycle}. Remove one link.") from None

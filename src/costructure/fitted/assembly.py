@@ -78,7 +78,6 @@ def solution_of(learnt: Learnt, fits: Fits, blended: Sequence[Floats] | None = N
         by_dependent(coefficients),
         by_dependent(coordinates @ learnt.training.targets.T),
         whitened,
-        data.deviation,
         float(fits.criterion[0]),
         int(fits.sweeps[0]),
         bool(fits.converged[0]),
@@ -120,7 +119,7 @@ def rank_notices(schema: Schema, asked: Ints, ranks: Ints) -> list[str]:
     """Warn of each theme that gets fewer components than were asked for."""
     notices = []
     for theme, count, rank in zip(schema.names, asked.tolist(), ranks.tolist(), strict=True):
-        if count > rank and theme not in schema.structure.covariates:
+        if count > rank and theme not in (*schema.structure.covariates, *schema.structure.screened):
             notices.append(
                 f"Theme '{theme}' has rank {rank}, so its components were capped at {rank} "
                 f"in place of {count}."

@@ -119,7 +119,7 @@ def _contributions(
     found = {}
     for theme in themes:
         own, span = solution.components[theme], model.schema.spans[theme]
-        spread = (solution.deviation * preparation.inverse_scale)[span, None]
+        spread = (preparation.deviation * preparation.inverse_scale)[span, None]
         values = standard[:, span]
         scores = values @ own.weights
         residuals = values - scores @ (own.correlations * spread).T

@@ -47,7 +47,7 @@ def effects_of(model: FittedModel) -> Effects:
     sizes = {}
     whitened = _split(structure, model.solution.whitened_slopes, slopes)
     for dependent in structure.equations:
-        deviation = model.solution.deviation[schema.spans[dependent]]
+        deviation = model.predictor.preparation.deviation[schema.spans[dependent]]
         varying = deviation > 0
         for theme in whitened[0][dependent]:
             standard = [own[dependent][theme][:, varying] / deviation[varying] for own in whitened]

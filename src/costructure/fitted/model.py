@@ -206,7 +206,7 @@ class FittedModel:
         ]
 
     def holds(self, table: Table, theme: str) -> bool:
-        return not table.places.keys().isdisjoint(self.structure.themes[theme])
+        return table.holds(self.structure, theme)
 
     def by_column(self, theme: str, values: Floats) -> pd.DataFrame:
         return pd.DataFrame(values, list(self.schema.names[theme]), self.component_names(theme))

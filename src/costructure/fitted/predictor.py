@@ -68,6 +68,9 @@ class Predictor:
             if dependent in structure.predictors:
                 absent = np.isnan(centred[:, span.start]) | end_to_end
                 centred[absent, span] = own[absent] - mean[span]
+                if structure.products and absent.any():
+                    terms = schema.terms[0]
+                    centred[:, terms] = self.preparation.terms(centred) - mean[terms]
         self.preparation.cleaner.undo(predicted, schema.responses)
         return predicted
 

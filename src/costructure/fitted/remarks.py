@@ -59,7 +59,13 @@ def training_notices(dataset: Dataset, preparation: Preparation) -> list[str]:
             notices.append(f"{_lack(dataset, theme, rows)}.")
     columns(cleaner.logged, "log-transformed")
     columns(cleaner.powered, "transformed by Yeo-Johnson")
-    columns(np.flatnonzero(preparation.scale == 0), "constant, and so given no weight")
+    constant = preparation.scale == 0
+    for theme, products in schema.structure.products.items():
+        constant[schema.spans[theme]] &= bool(products.pairs)
+        if products.alpha is not None:
+            found = listing(schema.names[theme], 12) if products.pairs else "no interaction"
+            notices.append(f"For theme '{theme}', the screen found {found}.")
+    columns(np.flatnonzero(constant), "constant, and so given no weight")
     if dropped := len(dataset) - int(np.count_nonzero(dataset.weights)):
         notices.append(f"{counted(dropped, 'row')} of weight 0 dropped from the fit.")
     return notices

@@ -28,7 +28,6 @@ class Solution:
     component_coefficients: dict[str, Floats]  # By dependent theme.
     component_correlations: dict[str, Floats]  # With the responses, shaped as the coefficients.
     whitened_slopes: dict[str, dict[str, Floats]]  # On principal components of variance 1.
-    deviation: Floats  # (p,)
     criterion: float
     sweeps: int
     converged: bool

@@ -25,6 +25,7 @@ from ..preprocessing.cleaning import Cleaner
 from ..preprocessing.preparation import Factors, Preparation
 from ..preprocessing.recipe import Recipe
 from ..preprocessing.schema import Schema
+from ..product_themes import Products
 from ..structure import Structure
 from .intervals import Intervals
 from .model import FittedModel, Origin
@@ -39,7 +40,7 @@ RECORDS = {
     for kind in (
         *(FittedModel, Origin, Target, Solution, Components, Predictor),
         *(Preparation, Cleaner, Factors, Schema, Recipe, Structure),
-        *(Tuning, PathTables, Verdict, Intervals, TrainingRows),
+        *(Tuning, PathTables, Verdict, Intervals, TrainingRows, Products),
     )
 }
 _DAMAGE = (

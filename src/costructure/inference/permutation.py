@@ -115,6 +115,11 @@ def permutation_test(
     p_values = pd.Series(found[: len(links)], index, name="p_value")
     untested = dict.fromkeys(dependent for dependent, _ in p_values.index[p_values.isna()])
     notices = [too_few(d, units[d], groups is not None) for d in untested]
+    for theme in dataset.schema.structure.screened:
+        p_values[index.get_level_values("theme") == theme] = np.nan
+        notices.append(
+            f"Theme '{theme}' has no p-value: the screen that chose its terms is its test."
+        )
     overall = pd.Series(found[len(links) :], list(equations), name="p_value")
     return PermutationTest(p_values, overall, notices, settled, draws, seed, cv)
 

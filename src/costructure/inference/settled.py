@@ -1,6 +1,6 @@
 """A model whose settings are decided, fitted to the data that is to be resampled."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -30,7 +30,7 @@ class Settled:
         """A fitted THEMECV keeps its settings, and an unfitted one is tuned first."""
         if self.tuned is None:
             return self.job.procedure.choose(self.job.rows, self.n_jobs)
-        setup = self.job.procedure.setup.transformed(self.tuned.learnt.schema.recipe.transform)
+        setup = self.job.procedure.setup.under(self.tuned.learnt.schema)
         return self.tuned._replace(setup=setup, learnt=setup.learn(self.job.rows))
 
     @property
@@ -43,7 +43,7 @@ class Settled:
         fits = learnt.training.fit(self.choice.shown)
         *blended, converged = self.choice.blend.fit(learnt.training)
         self.tally.add(converged)
-        dataset = replace(self.job.request.setup.dataset, schema=learnt.schema)
+        dataset = self.job.request.setup.dataset.under(learnt.schema)
         return fitted_model(
             self.job.request.origin, dataset, solution_of(learnt, fits, blended), []
         )

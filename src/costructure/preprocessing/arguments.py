@@ -20,7 +20,7 @@ class Target:
 
 
 def interpret(
-    X: Any, y: Any, themes: Any, equations: Any, covariates: Any
+    X: Any, y: Any, themes: Any, equations: Any, covariates: Any, products: Any
 ) -> tuple[Table, Structure, Target | None]:
     if isinstance(X, Mapping):
         table, found = tables_by_theme(X)
@@ -34,7 +34,7 @@ def interpret(
             raise ModelError(
                 "With no `themes`, the model requires y to be passed, but the target y is None."
             )
-        return table, check_structure(themes, equations, covariates), None
+        return table, check_structure(themes, equations, covariates, products), None
 
     if themes is None:
         themes = {"X": tuple(table.places)}
@@ -43,8 +43,8 @@ def interpret(
     piece = as_piece(y, "y")
     names = _names_of_y(y, piece, table, themes)
     table = _with_y(table, piece, names)
-    themes, equations = _place_y(names, match_patterns(themes, table.places), equations)
-    structure = check_structure(themes, equations, covariates)
+    themes, equations = _place_y(names, match_patterns(themes, table.places), equations, products)
+    structure = check_structure(themes, equations, covariates, products)
     if idle := set(names).difference(structure.responses):
         raise ModelError(f"y's column {listing(sorted(idle, key=str))} is in no dependent theme.")
     return table, structure, Target(names, flat=len(getattr(y, "shape", (0,))) == 1)
@@ -79,7 +79,9 @@ def _with_y(table: Table, piece: Any, names: Columns) -> Table:
     return Table([*table.pieces, pair.pieces[1]], index, places, table.repeated | pair.repeated)
 
 
-def _place_y(names: Columns, themes: dict[str, Columns], equations: Any) -> tuple[Any, Any]:
+def _place_y(
+    names: Columns, themes: dict[str, Columns], equations: Any, products: Any
+) -> tuple[Any, Any]:
     """Unless the themes hold y already, it is the theme that the equations name and they lack."""
     own: set[Hashable] = set(names)
     holders = [theme for theme, columns in themes.items() if not own.isdisjoint(columns)]
@@ -88,5 +90,7 @@ def _place_y(names: Columns, themes: dict[str, Columns], equations: Any) -> tupl
         holders = unknown[:1] or ["y_" if "y" in themes else "y"]
         themes = {**themes, holders[0]: names}
     if equations is None:
-        equations = dict.fromkeys(holders, [theme for theme in themes if theme not in holders])
+        equations = dict.fromkeys(
+            holders, [t for t in (*themes, *(products or ())) if t not in holders]
+        )
     return themes, equations

@@ -1,7 +1,7 @@
 """A table as numbers, with its rows' labels and weights."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,19 @@ import pandas as pd
 from ..arrays import Bools, Floats, Ints, Rows, blocks
 from ..tables.cells import ABOVE, BELOW, NUMBER
 from .schema import Schema
+
+
+@dataclass(frozen=True, eq=False)
+class Rearranged:
+    values: Rows
+    sources: Ints
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.values.shape[0], len(self.sources)
+
+    def __getitem__(self, rows: Ints, /) -> Floats:
+        return self.values[rows][:, self.sources]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +63,25 @@ class Dataset:
                 kinds, own = self.censored[place], measured[:, j]
                 replace_censored(own, kinds, *extremes(np.where(kinds == NUMBER, own, np.nan)))
         return measured
+
+    def under(self, schema: Schema) -> "Dataset":
+        """The same rows for a schema with other transforms, or with other product terms."""
+        ours = self.schema
+        if schema is ours:
+            return self
+        if schema.structure.products == ours.structure.products:
+            return replace(self, schema=schema)
+        blanks = {
+            t: np.full(len(schema.names[t]), ours.spans[t].start) for t in ours.structure.products
+        }
+        sources = np.concatenate([blanks.get(t, ours.places(t)) for t in schema.names])
+        censored = {
+            j: self.censored[k] for j, k in enumerate(sources.tolist()) if k in self.censored
+        }
+        values = Rearranged(self.values, sources)
+        return replace(
+            self, schema=schema, values=values, gappy=self.gappy[sources], censored=censored
+        )
 
     def followed_by(self, other: "Dataset") -> "Dataset":
         def kinds(dataset: Dataset, place: int) -> np.ndarray:

@@ -27,6 +27,8 @@ def schema_of(table: Table, structure: Structure, recipe: Recipe) -> Schema:
     """
     levels = {}
     for theme, columns in structure.themes.items():
+        if theme in structure.products:
+            continue
         for name in _not_plain(table, columns, recipe.factors):
             column = table.column(name, f"Theme '{theme}'")
             if found := levels_in(column, name in recipe.factors):
@@ -37,6 +39,8 @@ def schema_of(table: Table, structure: Structure, recipe: Recipe) -> Schema:
                         "predictor theme, or code it as numbers."
                     )
                 levels[name] = found
+    if factors := [name for pair in structure.pairs for name in pair if name in levels]:
+        raise DataError(f"Column '{factors[0]}' is a factor, and products take only numbers.")
     return Schema(structure, recipe, levels)
 
 
@@ -57,9 +61,16 @@ def encode(
     is_plain = np.zeros(shape[1], dtype=bool)
     censored: dict[int, np.ndarray] = {}
     unseen: dict[Hashable, Ints] = {}
+    structure = schema.structure
+    for theme in structure.products.keys() & (only or ()):
+        parents = structure.parents_of(theme)
+        held = [t for t in parents if t not in structure.equations or table.holds(structure, t)]
+        only = [*(only or ()), *held]
     for theme, span in schema.spans.items():
-        if only is not None and theme not in only:
-            gaps = np.broadcast_to(np.nan, (len(table), span.stop - span.start))
+        # Product terms are built later, from their parents as each fold prepares them.
+        if theme in structure.products or (only is not None and theme not in only):
+            blank = 0.0 if theme in structure.products else np.nan
+            gaps = np.broadcast_to(blank, (len(table), span.stop - span.start))
             parts.append(_whole(gaps, span.start))
             continue
         columns = schema.structure.themes[theme]

@@ -22,6 +22,13 @@ class Factors:
     noise: float
 
 
+def multiply(schema: Schema, centred: Floats, deviation: Floats) -> Floats:
+    """Each product term is the product of its standardised parents."""
+    _, left, right = schema.terms
+    spread = deviation[left] * deviation[right]
+    return centred[:, left] * centred[:, right] / np.where(spread > 0, spread, np.inf)
+
+
 class Spot(NamedTuple):
     rows: Ints
     columns: Ints
@@ -58,6 +65,7 @@ class Preparation:
     cleaner: Cleaner
     mean: Floats
     scale: Floats  # 0 for a constant
+    deviation: Floats
     low: Floats
     high: Floats
     factors: dict[str, Factors]  # A theme without them is filled with means.
@@ -70,6 +78,8 @@ class Preparation:
         self, dataset: Dataset, rows: Ints, remarks: Remarks | None = None, *, cap: bool = True
     ) -> Floats:
         """A copy of some rows. It is NaN only where a row lacks a whole theme."""
+        if self.schema.structure.screened:
+            dataset = dataset.under(self.schema)
         values = self.cleaner.apply(dataset, rows)
         caps = self.schema.caps if cap else None
         if remarks is not None:
@@ -88,7 +98,14 @@ class Preparation:
                 np.copyto(values[:, span], self._expected(theme, values[:, span]), where=gaps)
                 if remarks is not None:
                     remarks.note("filled", rows, gaps, span.start)
+        if self.schema.structure.products:
+            values[:, self.schema.terms[0]] = self.terms(values - self.mean)
         return values
+
+    def terms(self, centred: Floats) -> Floats:
+        """The product terms of some rows. One whose parent is lacking is taken as average."""
+        terms = multiply(self.schema, centred, self.deviation)
+        return np.where(np.isnan(terms), self.mean[self.schema.terms[0]], terms)
 
     def centred(self, dataset: Dataset, rows: Ints, remarks: Remarks | None = None) -> Floats:
         """As `apply`, less the means. A theme that a row lacks is taken as average."""
@@ -99,9 +116,9 @@ class Preparation:
         return values
 
     def _limits(self, margin: Floats | float) -> tuple[Floats, Floats]:
-        # A constant has no weight, so nothing that it holds is out of range.
+        # A constant has no weight, and a product term is judged by its parents.
         room = np.where(self.scale > 0, self.high - self.low, 1.0) * margin
-        room[self.scale == 0] = np.inf
+        room[self.scale == 0] = room[self.schema.terms[0]] = np.inf
         return self.low - room, self.high + room
 
     def _expected(self, theme: str, values: Floats) -> Floats:

@@ -83,6 +83,8 @@ def recipe_of(structure: Structure, preprocess: Any, cap: float | None = None) -
                 + suggestion(name, columns)
             )
     transform, scale, fill = (by_theme(option, CHOICES[option][0]) for option in CHOICES)
+    transform |= dict.fromkeys(structure.products, "none")
+    scale |= dict.fromkeys(structure.products, "unit")
     return Recipe(transform, scale, fill, by_theme("cap", cap), tuple(factors))
 
 

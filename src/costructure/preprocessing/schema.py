@@ -67,6 +67,17 @@ class Schema:
         finite = [np.inf if margin is None else margin for margin in margins]
         return np.repeat(finite, np.diff(self.layout.edges))
 
+    @cached_property
+    def terms(self) -> Ints:
+        """Three rows: the place of each product term, and those of its two parents."""
+        place = {name: j for j, name in enumerate(self.labels)} if self.structure.products else {}
+        found = [
+            (self.spans[theme].start + k, place[left], place[right])
+            for theme, products in self.structure.products.items()
+            for k, (left, right) in enumerate(products.pairs)
+        ]
+        return np.array(found, dtype=np.int64).reshape(-1, 3).T
+
     def transformed(self, transform: str) -> Ints:
         """The places of the numbers that are to get a transform."""
         places = self.places(*(t for t in self.names if self.recipe.transform[t] == transform))

@@ -91,7 +91,9 @@ def stack(shape: tuple[int, int], parts: list[Part]) -> Rows:
 
 def can_change(values: Rows) -> bool:
     """Whether the user could still alter these values."""
-    return isinstance(values, ColumnStack) and any(owner is None for owner in values.owners)
+    if isinstance(values, ColumnStack):
+        return any(owner is None for owner in values.owners)
+    return not isinstance(values, np.ndarray)
 
 
 def column_sums(values: Any) -> Floats:

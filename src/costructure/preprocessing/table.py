@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import DataError, listing, suggestion
-from ..structure import Columns
+from ..structure import Columns, Structure
 
 Piece: TypeAlias = pd.DataFrame | np.ndarray
 
@@ -46,6 +46,12 @@ class Table:
             others = compress(count(), map(is_not, types.tolist(), repeat(np.dtype(float))))
             found |= {start + j for j in others if types[j].kind not in "biuf"}
         return found
+
+    def holds(self, structure: Structure, theme: str) -> bool:
+        """Whether a theme is given, if only in part; for products, whether their parents are."""
+        if theme in structure.products:
+            return all(self.holds(structure, parent) for parent in structure.parents_of(theme))
+        return not self.places.keys().isdisjoint(structure.themes[theme])
 
     def locate(self, columns: Sequence[Hashable], owner: str) -> list[int]:
         if self.repeated and (twice := [name for name in columns if name in self.repeated]):

@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints, Rows
-from ..core.compression import Compressed, compress, compress_moments
+from ..core.compression import Compressed, compress, compress_moments, scales
 from ..core.filling import factor_lengths, fill_training
 from ..core.fitting import System, Training
-from ..core.moments import Moments
+from ..core.moments import Moments, centre
 from ..core.regression import Gaps
 from ..errors import DataError
 from ..preprocessing.cleaning import Cleaner, learn_cleaner
 from ..preprocessing.dataset import Dataset
-from ..preprocessing.preparation import Factors, Preparation
+from ..preprocessing.preparation import Factors, Preparation, multiply
 from ..preprocessing.schema import Schema
 from ..text import counted
 
@@ -39,7 +39,14 @@ class Learnt(NamedTuple):
                 loadings = data.to_columns(r, np.eye(len(sigma), len(lengths)) * lengths)
                 factors[theme] = Factors(loadings, noise)
         return Preparation(
-            schema, self.cleaner, data.mean, data.scale, data.low, data.high, factors
+            schema,
+            self.cleaner,
+            data.mean,
+            data.scale,
+            data.deviation,
+            data.low,
+            data.high,
+            factors,
         )
 
 
@@ -68,7 +75,8 @@ class Setup:
     @property
     def is_plain(self) -> bool:
         """Whether a row's values are the same in every fold."""
-        return not (self.dataset.needs_cleaning or self.dataset.gappy_themes)
+        dataset = self.dataset
+        return not (dataset.needs_cleaning or dataset.gappy_themes or dataset.schema.terms.size)
 
     def learn(self, rows: Ints, moments: Moments | None = None) -> Learnt:
         """Learn from some rows. For plain data, their `moments` may be known already."""
@@ -84,8 +92,8 @@ class Setup:
         gaps = None
         if moments is not None:
             data = compress_moments(moments, schema.layout, len(rows))
-        elif dataset.gappy_themes:
-            data, gaps = _compress_with_gaps(dataset, values[rows], dataset.weights[rows])
+        elif dataset.gappy_themes or schema.terms.size:
+            data, gaps = _complete_and_compress(dataset, values[rows], dataset.weights[rows])
         else:
             data = compress(values, rows, dataset.weights, schema.layout)
         cleaner = cleaner or Cleaner.plain(data.smallest, data.high)
@@ -95,17 +103,17 @@ class Setup:
         """The same, with other transforms for some themes."""
         schema = self.dataset.schema
         recipe = replace(schema.recipe, transform=schema.recipe.transform | transforms)
-        if recipe == schema.recipe:
-            return self
-        dataset = replace(self.dataset, schema=replace(schema, recipe=recipe))
-        return replace(self, dataset=dataset)
+        return self if recipe == schema.recipe else self.under(replace(schema, recipe=recipe))
+
+    def under(self, schema: Schema) -> "Setup":
+        return replace(self, dataset=self.dataset.under(schema))
 
     def weighted(self, rows: Ints) -> Ints:
         weights: Floats = self.dataset.weights
         return rows[weights[rows] > 0]
 
 
-def _compress_with_gaps(
+def _complete_and_compress(
     dataset: Dataset, values: Floats, weights: Floats
 ) -> tuple[Compressed, Gaps | None]:
     schema, shares = dataset.schema, weights / weights.sum()
@@ -114,6 +122,10 @@ def _compress_with_gaps(
         own = np.ascontiguousarray(values[:, schema.spans[theme]])
         fill_training(own, shares, schema.recipe.fill[theme] == "low-rank")
         values[:, schema.spans[theme]] = own
+    if schema.terms.size:
+        mean, variance = centre(np.array(values, order="F"), shares)[:2]
+        deviation = scales(mean, variance, *schema.layout)[2]
+        values[:, schema.terms[0]] = multiply(schema, values - mean, deviation)
     data = compress(values, np.arange(len(values)), weights, schema.layout)
     rows = np.flatnonzero(missing.any(axis=1))
     if len(rows) == 0:

@@ -59,6 +59,8 @@ def backward_selection(
         raise ModelError("Give `cv` or a `test` table, not both.")
     job = job_of(model, data, y, groups, sample_weight, test)
     request, setup = job.request, job.procedure.setup
+    if setup.dataset.schema.structure.screened:
+        raise ModelError("Give the products as pairs, or let THEMECV both screen and select.")
     splits = job.splits(cv, random_state) if test is None else job.procedure.splits(job.rows)
     judge = Judge(Folds(setup, splits, n_jobs))
     if np.isnan(judge.yardstick.spread).all():

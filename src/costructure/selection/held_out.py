@@ -59,12 +59,11 @@ class HeldOut:
         return self.tally.notices + capping_notices(self.capped)
 
     def predictions(self, *, end_to_end: bool = False) -> Floats:
-        dataset, remarks = self.procedure.setup.dataset, Remarks()
-        parts = [
-            predictor.predict(dataset, test, remarks, end_to_end=end_to_end)
-            for predictor, test in zip(self.predictors, self.splits.tests, strict=True)
-        ]
-        self.capped = remarks.capped_predictors(dataset.schema)
+        dataset, parts, self.capped = self.procedure.setup.dataset, [], 0
+        for predictor, test in zip(self.predictors, self.splits.tests, strict=True):
+            remarks = Remarks()
+            parts.append(predictor.predict(dataset, test, remarks, end_to_end=end_to_end))
+            self.capped += remarks.capped_predictors(predictor.schema)
         return np.concatenate(parts)
 
     def rivals(self, baselines: dict[str, Baseline]) -> dict[str, Floats]:

@@ -1,6 +1,6 @@
 """The whole way from training rows to coefficients, tuning included, so that it can be repeated.
 
-1. Take logs of skewed predictors, if that clearly predicts better.
+1. Take logs of skewed predictors, if that clearly predicts better. Screen for products, if asked.
 2. Try a grid of counts and strengths. Every shrinkage comes free with each fit.
 3. Select backward from the smallest model that is nearly the best of the grid.
 4. Average the coefficients of the near-best models, equation by equation.
@@ -19,6 +19,7 @@ from ..preprocessing.cleaning import learn_cleaner
 from ..resampling.folds import FEW_ROWS, Folds
 from ..resampling.learning import Learnt, Setup
 from ..resampling.scoring import Errors, Yardstick
+from ..resampling.screened import with_screened_pairs
 from ..resampling.splits import Splits, make_splits, members
 from ..resampling.tally import Tally
 from .descent import Judge, Path, descend, lowest
@@ -39,7 +40,7 @@ LEAST_SKEWED_SHARE = 0.2
 class Choice(NamedTuple):
     """What tuning settled on. `blend` gives the coefficients, and `shown` the components."""
 
-    setup: Setup  # With the chosen transforms.
+    setup: Setup  # With the chosen transforms and product terms.
     learnt: Learnt
     shown: Candidates
     blend: Blend
@@ -61,6 +62,11 @@ class Procedure:
     seed: int = 0
     test: Ints | None = None  # Rows that tune the model in place of cross-validation.
 
+    @property
+    def chooses(self) -> bool:
+        """Whether any choice is made from the responses."""
+        return not self.search.is_fixed or bool(self.setup.dataset.schema.structure.screened)
+
     def splits(self, rows: Ints) -> Splits:
         """The splits that tune a model of `rows`."""
         if self.test is not None:
@@ -76,11 +82,14 @@ class Procedure:
         search = self.search
         if search.is_fixed:
             only = search.largest
-            learnt = self.setup.learn(rows)
-            return Choice(self.setup, learnt, only, Blend.only(only))
+            setup = with_screened_pairs(self.setup, rows, self.groups)
+            return Choice(setup, setup.learn(rows), only, Blend.only(only))
         splits = self.splits(rows)
         held_out = min(len(np.unique(splits.judged_rows)), MOST_EVIDENT_ROWS)
         setup, judge = self._transformed(rows, splits, held_out, n_jobs)
+        if setup.dataset.schema.structure.screened:
+            setup = with_screened_pairs(setup, rows, self.groups)
+            judge = Judge(Folds(roughly(setup), splits, n_jobs))
         learnt = setup.learn(rows)
         grid = search.grid(learnt.training.ranks, len(rows))
         against = _evidence(judge.error(grid), held_out)

@@ -93,7 +93,8 @@ def search_of(structure: Structure, settings: Mapping[str, Any]) -> Search:
         for balance in balances
         for value in _options("shrinkage", settings["shrinkage"], SHRINKAGES[balance])
     ]
-    decided = {*themes_with("transform", structure, settings["preprocess"]), *structure.equations}
+    decided = {*themes_with("transform", structure, settings["preprocess"])}
+    decided |= {*structure.equations, *structure.products}
     search = Search(
         np.array(fewest),
         np.array(most),

@@ -71,6 +71,7 @@ class THEMECV(BaseTHEME):
         n_components: Any = None,
         *,
         covariates: Any = (),
+        products: Any = None,
         strength: Any = None,
         focus: Any = None,
         ridge: float = 0.1,
@@ -92,6 +93,7 @@ class THEMECV(BaseTHEME):
         self.equations = equations
         self.n_components = n_components
         self.covariates = covariates
+        self.products = products
         self.strength = strength
         self.focus = focus
         self.ridge = ridge
@@ -126,7 +128,7 @@ class THEMECV(BaseTHEME):
         notices = rank_notices(learnt.schema, job.procedure.search.fewest, learnt.training.ranks)
         model = fitted_model(
             job.request.origin,
-            replace(dataset, schema=learnt.schema),
+            dataset.under(learnt.schema),
             solution_of(learnt, fits, blended),
             notices + tally.notices,
         )
@@ -230,6 +232,8 @@ class THEMECV(BaseTHEME):
         }
         params |= settings_of(schema, choice.shown)
         params |= {"preprocess": recipe.as_setting()}
+        if products := schema.structure.products:
+            params["products"] = {theme: list(own.pairs) for theme, own in products.items()}
         tables = None
         if choice.path is not None:
             tables = path_tables(

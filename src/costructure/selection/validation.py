@@ -44,7 +44,7 @@ class Validation:
     @property
     def method(self) -> str:
         procedure, how = self.held_out.procedure, self.held_out.splits.description
-        nested = not procedure.search.is_fixed and "cross-validation" in how
+        nested = procedure.chooses and "cross-validation" in how
         return f"nested {how}" if nested else how
 
     @cached_property
@@ -177,7 +177,9 @@ def allowance(name: Any, limit: Any, measured: Floats) -> Floats:
 def validation_of(held_out: HeldOut) -> Validation:
     procedure, search = held_out.procedure, held_out.procedure.search
     dataset = procedure.setup.dataset
-    if search.is_fixed and not lacking_themes(dataset, dataset.schema.structure.intermediates):
+    if not procedure.chooses and not lacking_themes(
+        dataset, dataset.schema.structure.intermediates
+    ):
         # Predicting in coordinates spares each fold the way back to the columns.
         folds = Folds(procedure.setup, held_out.splits, held_out.n_jobs)
         only = search.largest
