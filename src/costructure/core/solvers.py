@@ -30,7 +30,8 @@ from .vectors import add_scaled, deflate, dot, normalise, set_product, set_scale
 NEWTON, FIXED_POINT, WOLFE, LBFGS = None, 1, 2, 3
 
 FLAT = 1e-26  # A squared gradient below this is rounding error.
-SAFE_STEP = 1e-2  # The quadratic model holds this far, so such a Newton step is not checked.
+ACCURACY = 0.01  # Of a Newton step. A looser one costs more in sweeps than it saves.
+SAFE_STEP = 3e-2  # The quadratic model holds this far, so such a Newton step is not checked.
 LAST_STEP = 0.1  # After a Newton step this short, the other components matter more than another.
 MEMORY = 8
 
@@ -96,7 +97,7 @@ def newton(objective: Objective, u: Floats, value: float) -> None:
     for _ in range(50):
         if dot(gradient, gradient) < FLAT * (1.0 + objective.alpha) ** 2:
             return
-        convex = descend(objective, u, 0.1)
+        convex = descend(objective, u, ACCURACY)
         size = reach(objective)
         length, reached = min(1.0, 1.0 / size), value
         while True:
