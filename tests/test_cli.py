@@ -65,7 +65,9 @@ def modules_loaded_by(*arguments):
 def test_the_demo_opens_with_findings_and_says_what_its_data_are(
     run, tmp_path, monkeypatch, example, label
 ):
-    monkeypatch.setattr(study, "Settings", lambda n_jobs: Settings(**QUICK, cv=3, n_jobs=n_jobs))
+    monkeypatch.setattr(
+        study.analysis, "Settings", lambda n_jobs: Settings(**QUICK, cv=3, n_jobs=n_jobs)
+    )
     status, out, err = run("demo", *example, "--n-jobs", 1)
     assert (status, "Warning" in err) == (0, False)
     findings, description, *_ = out.split("\n\n")

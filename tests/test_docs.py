@@ -26,3 +26,8 @@ def test_the_model_file_fits(page, tmp_path):
 def test_the_python_example_prints_a_summary(capsys):
     exec(first_block("README.md", "python"), {})
     assert "intense" in capsys.readouterr().out
+
+
+def test_the_example_of_product_terms_prints_the_term(capsys):
+    exec(first_block("docs/product-terms.md", "python"), {})
+    assert "sugar_x_acid" in capsys.readouterr().out

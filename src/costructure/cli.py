@@ -150,6 +150,28 @@ def fit(model_file: Path, /, *, out: Path = Path("results"), n_jobs: int | None 
 
 
 @app.command
+def interactions(model_file: Path, /, *, out: Path = Path("results")) -> None:
+    """Screen each equation of a model file for pairs of predictors that interact.
+
+    Parameters
+    ----------
+    model_file
+        The TOML file that names the data, the themes and the equations.
+    out
+        The results folder. The summary and the tables go into its subfolder "interactions".
+    """
+    from costructure.outputs import check_screening_folder, screening_folder, write_screening
+    from costructure.study import screen_file
+
+    folder = screening_folder(out)
+    check_screening_folder(folder)
+    screening = screen_file(model_file)
+    write_screening(screening, folder)
+    print(screening.summary())
+    print(f"\nThis summary and the tables are in {folder}")
+
+
+@app.command
 def predict(
     model: Path,
     data: list[Path],

@@ -6,7 +6,7 @@ and the command line refuse the same things in the same words.
 
 import tomllib
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
@@ -21,11 +21,13 @@ class _Section(BaseModel):
 
 
 Value = str | int | float | bool
+Pair = Annotated[list[str], Field(min_length=2, max_length=2)]
 Unmatched = Literal["refuse", "keep", "drop"]
 
 _FILE = 'a file name in quotes, such as "study.csv"'
 _COLUMN = "a column name in quotes"
 _COLUMNS = 'a list of column names in quotes, such as ["batch"]'
+_LEVEL = "a number between 0 and 1, such as 0.05"
 _SHEET = "a sheet's name in quotes"
 _TABLE = 'a file name in quotes, a table such as { sheet = "test" }, or a list of these'
 _ROWS = 'a table of the values to keep, such as { type = "sample", year = [2020, 2021] }'
@@ -119,6 +121,31 @@ class Settings(_Section):
         return [str(name) for name in (given if isinstance(given, list) else [given])]
 
 
+class Screened(_Section):
+    """A theme under `[products]` whose pairs the interaction screen chooses."""
+
+    screen: list[str] | None = Field(
+        default=None, description='a list of themes to search, such as ["sugars"]'
+    )
+    alpha: float | None = Field(default=None, description=_LEVEL)
+
+
+class Interactions(_Section):
+    """The `[interactions]` table. None leaves a keyword of `screen_interactions` at its default."""
+
+    equations: list[str] | None = Field(
+        default=None, min_length=1, description='a list of dependent themes, such as ["taste"]'
+    )
+    pairs: Literal["all", "within", "across"] | list[Pair] = Field(
+        default="all",
+        description='"all", "within", "across", or pairs of themes, such as [["sugars", "acids"]]',
+    )
+    alpha: float | None = Field(default=None, description=_LEVEL)
+    n_draws: int | None = Field(default=None, description="a whole number")
+    transform: str | None = Field(default=None, description='a name in quotes, such as "log"')
+    min_per_corner: int | None = Field(default=None, description="a whole number")
+
+
 class ModelFile(Source):
     """A whole model file. The names of files are relative to its folder."""
 
@@ -134,12 +161,20 @@ class ModelFile(Source):
         description="a list of predictor themes for each dependent theme under [equations], "
         'such as smoke = ["blend", "filter"]'
     )
+    products: dict[str, list[Pair] | Literal["screen"] | Screened] = Field(
+        default={},
+        description='pairs of columns, such as [["sugar", "acid"]], or "screen", '
+        'or a table such as { screen = ["sugars"], alpha = 0.05 }',
+    )
     limits: dict[str, float | str] = Field(
         default={},
         description='a limit for each response under [limits], such as tar = 0.4 or tar = "10%"',
     )
     settings: Settings = Field(
         default=Settings(), description="a table that starts with [settings]"
+    )
+    interactions: Interactions = Field(
+        default=Interactions(), description="a table that starts with [interactions]"
     )
 
 
@@ -185,6 +220,8 @@ def _explain(fault: ErrorDetails) -> str:
     if key in ("themes", "equations") and inside:
         advice = _right_place(inside[0]) or f" There must be {expected}."
         return f"'{inside[0]}' under [{key}] is not a list of names in quotes.{advice}"
+    if key == "products" and inside:
+        return f"'{inside[0]}' under [products] must be {expected}.{_right_place(inside[0])}"
     if key == "limits" and inside:
         advice = _right_place(inside[0]) or f" There must be {expected}."
         return f"'{inside[0]}' under [limits] is not a limit.{advice}"
@@ -206,6 +243,10 @@ def _innermost(location: list[str]) -> tuple[type[_Section], list[str], list[str
             *rest,
         ] if rest:
             section, heading = Source, ["settings", table]
+        case ["products", theme, "Screened", *rest] if rest:
+            return Screened, ["products", theme], rest
+        case ["interactions", *rest] if rest:
+            return Interactions, ["interactions"], rest
         case ["settings", *rest] if rest:
             return Settings, ["settings"], rest
         case _:
@@ -223,4 +264,6 @@ def _right_place(key: str) -> str:
         return " It belongs under [read]."
     if key in ModelFile.model_fields:
         return " It belongs at the top of the file, before any heading."
+    if key in Interactions.model_fields and key != "transform":  # Also a key of `preprocess`.
+        return " It belongs under [interactions]."
     return ""

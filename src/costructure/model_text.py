@@ -23,6 +23,8 @@ _TOP: dict[str, tuple[str, Any]] = {
 _READ = "How to read the files. What is left out is detected, and reported in the summary."
 _THEMES = 'Each theme\'s columns, as names or patterns such as "NIR_*", or its own file or sheet.'
 _EQUATIONS = "Each dependent theme = the themes that explain it. Other themes take no part."
+_PRODUCTS = 'Optional themes of product terms, such as synergy = [["a", "b"]] or "screen".'
+_INTERACTIONS = "Optional: what `costructure interactions` searches, and at what level."
 _LIMITS = 'Optional: a response\'s reproducibility limit, such as tar = 0.4 or tar = "10%".'
 _SETTINGS = "Cross-validation chooses whichever of n_components, strength and shrinkage is not set."
 _EXAMPLES = {
@@ -52,7 +54,9 @@ def model_text(
         ("read", _READ),
         ("themes", _THEMES),
         ("equations", _EQUATIONS),
+        ("products", _PRODUCTS),
         ("limits", _LIMITS),
+        ("interactions", _INTERACTIONS),
         ("settings", _SETTINGS),
     ):
         entries = given.get(heading, {})

@@ -42,7 +42,11 @@ class Expected:
 
 
 def expected_by(fitted: FittedModel) -> Expected:
-    themes = {theme: list(map(str, names)) for theme, names in fitted.structure.themes.items()}
+    themes = {
+        theme: list(map(str, names))
+        for theme, names in fitted.structure.themes.items()
+        if theme not in fitted.structure.products
+    }
     levels = {str(name): own for name, own in fitted.schema.levels.items()}
     id = None if fitted.id is None else str(fitted.id)
     return Expected(themes, id, levels, reading=fitted.origin.reading)

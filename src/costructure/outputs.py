@@ -1,4 +1,4 @@
-"""What the commands write: the results folder of an analysis, and the table of predictions."""
+"""What the commands write: the results of an analysis or a screen, and the predictions."""
 
 import warnings
 from pathlib import Path
@@ -13,7 +13,7 @@ from costructure.fitted.diagnosis import diagnose
 from costructure.tables import csv_bytes
 
 if TYPE_CHECKING:  # `predict` must not load scikit-learn.
-    from costructure.study import Analysis
+    from costructure.study import Analysis, Screening
 
 # The names are fixed, so that no name of a theme ever becomes part of a path.
 RESULT_FILES = (
@@ -39,6 +39,7 @@ RESULT_FILES = (
     "diagnosis_limits.csv",
     "alarms.csv",
 )
+SCREENING_FILES = ("summary.txt", "findings.csv", "closest.csv", "detectable.csv")
 
 
 def check_results_folder(folder: Path) -> None:
@@ -49,10 +50,30 @@ def check_results_folder(folder: Path) -> None:
 def write_results(analysis: "Analysis", folder: Path) -> None:
     """Replace the results in a folder: all of them, or none."""
     with replacing_files(folder, RESULT_FILES) as draft:
-        (draft / "summary.txt").write_text(analysis.summary() + "\n", encoding="utf-8")
+        _write_summary_and_tables(analysis, draft)
         analysis.model.save(draft / "model.costructure")
-        for name, table in analysis.tables().items():
-            (draft / f"{name}.csv").write_bytes(csv_bytes(table))
+
+
+def screening_folder(results: Path) -> Path:
+    """A screen has a folder of its own within the results, so that each is replaced alone."""
+    return results / "interactions"
+
+
+def check_screening_folder(folder: Path) -> None:
+    """Refuse a folder that `write_screening` would refuse, before the long work starts."""
+    check_folder(folder, SCREENING_FILES)
+
+
+def write_screening(screening: "Screening", folder: Path) -> None:
+    """Replace the results of a screen in a folder: all of them, or none."""
+    with replacing_files(folder, SCREENING_FILES) as draft:
+        _write_summary_and_tables(screening, draft)
+
+
+def _write_summary_and_tables(results: "Analysis | Screening", folder: Path) -> None:
+    (folder / "summary.txt").write_text(results.summary() + "\n", encoding="utf-8")
+    for name, table in results.tables().items():
+        (folder / f"{name}.csv").write_bytes(csv_bytes(table))
 
 
 def prediction_table(fitted: FittedModel, rows: pd.DataFrame, level: float) -> pd.DataFrame:
@@ -92,7 +113,11 @@ def _flags(fitted: FittedModel, rows: pd.DataFrame, remarks: pd.Series) -> pd.Se
     themes = [theme for theme in fitted.inputs_in(fitted.table(rows)) if theme in fitted.counts]
     if not themes:
         return remarks
-    used = [name for theme in themes for name in fitted.structure.themes[theme]]
+    structure = fitted.structure
+    parents = [own for t in themes if t in structure.products for own in structure.parents_of(t)]
+    used = rows.columns.intersection(
+        [name for theme in (*themes, *parents) for name in structure.themes[theme]]
+    )
     alarms = diagnose(fitted, rows[used]).flags()
     joined = ["; ".join(filter(None, pair)) for pair in zip(remarks, alarms, strict=True)]
     return pd.Series(joined, remarks.index, dtype=str)

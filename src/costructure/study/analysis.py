@@ -1,8 +1,7 @@
-"""One whole analysis, from a model file or a bundled example."""
+"""Tune, fit, judge and test a study's model."""
 
-import textwrap
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,41 +15,18 @@ from costructure.fitted.effects import Effects
 from costructure.fitted.summary import summarise
 from costructure.fitted.tuning import LEVEL, Verdict
 from costructure.inference import Bootstrap, PermutationTest, bootstrap, permutation_test
-from costructure.model_file import ModelFile, Settings, read_model_file
-from costructure.new_rows import Expected, held_out_sources, read_new_rows, refuse_shared_rows
-from costructure.preprocessing.columns import levels_in
+from costructure.model_file import Settings
+from costructure.new_rows import refuse_shared_rows
 from costructure.selection import THEMECV, Validation, validate
 from costructure.selection.validation import allowance
 from costructure.settings import whole_number
-from costructure.sources import assemble, errors_naming_tables, spelt_as
-from costructure.tables import errors_naming
 from costructure.text import Summary, bullets, counted, summary_of, table_text
+
+from .description import Study, opened
+from .tables import cells, diagnosis_tables, effect_tables, model_tables
 
 MOST_RESPONSES_SHOWN = 12
 Result = TypeVar("Result")
-
-
-@dataclass(frozen=True)
-class Study:
-    """The tables and the choices that an analysis needs."""
-
-    description: str
-    data: pd.DataFrame
-    themes: dict[str, list[str]]
-    equations: dict[str, list[str]]
-    settings: Settings = field(default_factory=Settings)
-    groups: str | None = None
-    weights: str | None = None
-    test: pd.DataFrame | None = None  # Tunes the model.
-    validation: pd.DataFrame | None = None  # Judges it.
-    limits: dict[str, float | str] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)  # On how the tables were read.
-    reading: dict[str, Any] = field(default_factory=dict)  # What the saved model keeps of that.
-
-    @property
-    def by_role(self) -> dict[str, pd.DataFrame]:
-        tables = {"training": self.data, "test": self.test, "validation": self.validation}
-        return {role: table for role, table in tables.items() if table is not None}
 
 
 @dataclass(frozen=True)
@@ -71,11 +47,8 @@ class Analysis:
         """The findings, and then the model and what was done to the data."""
         verdict, fitted = self.verdict, self.model.model_
         sentences = map(verdict.sentence, self.study.equations)
-        description = textwrap.fill(
-            self.study.description, 100, break_long_words=False, break_on_hyphens=False
-        )
         how = ": see the notices" if self.validation is None else f", by {verdict.method}"
-        parts = [bullets(f"Honest error{how}", sentences), description]
+        parts = [bullets(f"Honest error{how}", sentences), self.study.heading]
         if self.validation is not None:
             parts.append(f"Held-out Q², beside PLS and ridge\n{table_text(verdict.table)}")
             responses = self._held_out_errors(self.validation)
@@ -101,18 +74,18 @@ class Analysis:
         if self.validation is not None:
             tables["validation"] = self._held_out_errors(self.validation).rename_axis("response")
             tables["held_out_predictions"] = self.validation.predictions
-        tables |= _model_tables(self.model) | _effect_tables(self.effects)
+        tables |= model_tables(self.model) | effect_tables(self.effects)
         if (test := self.permutation) is not None:
             tables["themes"] = test.contributions.rename_axis(["equation", "theme"])
-            tables["component_coefficients"]["p_value"] = _cells(test.component_p_values)
+            tables["component_coefficients"]["p_value"] = cells(test.component_p_values)
         if (draws := self.bootstrap) is not None:
-            tables["coefficients"]["lower"] = _cells(draws.coef_lower)
-            tables["coefficients"]["upper"] = _cells(draws.coef_upper)
-            tables["components"]["lower"] = _cells(draws.correlation_lower)
-            tables["components"]["upper"] = _cells(draws.correlation_upper)
+            tables["coefficients"]["lower"] = cells(draws.coef_lower)
+            tables["coefficients"]["upper"] = cells(draws.coef_upper)
+            tables["components"]["lower"] = cells(draws.correlation_lower)
+            tables["components"]["upper"] = cells(draws.correlation_upper)
             tables["stability"] = draws.stability.rename_axis("component").to_frame()
         if self.diagnosis is not None:
-            tables |= _diagnosis_tables(self.diagnosis)
+            tables |= diagnosis_tables(self.diagnosis)
         if (selection := self.model.selection_) is not None:
             tables["selection"] = selection.path
             tables["selection_by_equation"] = selection.by_equation
@@ -148,10 +121,7 @@ class Analysis:
 
 def analyse(study: Study) -> Analysis:
     """Tune and fit the study's model, judge it on held-out rows, and test what it says."""
-    settings, data = study.settings, study.data
-    given = {"n_jobs": -1} | settings.model_dump(exclude_none=True)
-    model = THEMECV(study.themes, study.equations)
-    model.set_params(**{name: given[name] for name in model.get_params() if name in given})
+    settings, data, model = study.settings, study.data, study.model()
     _check(study, model)
     rows: dict[str, Any] = {"groups": study.groups, "sample_weight": study.weights}
     validation = None
@@ -231,117 +201,7 @@ def analyse_example(example: Example, n_jobs: int | None = None) -> Analysis:
 
 def analyse_file(path: Path, n_jobs: int | None = None) -> Analysis:
     """Run the analysis that a model file describes. `n_jobs` overrides its setting."""
-    described = read_model_file(path)
-    with errors_naming(path, ModelError):
-        study = study_of(described, path)
+    with opened(path) as study:
         if n_jobs is not None:
             study = replace(study, settings=study.settings.model_copy(update={"n_jobs": n_jobs}))
-        with errors_naming_tables(list(study.by_role.values())):
-            return analyse(study)
-
-
-def study_of(described: ModelFile, path: Path) -> Study:
-    """Read the tables of a model file that lies at `path`."""
-    if not described.equations:
-        raise ModelError(
-            "There are no equations yet. Under [equations], give each dependent theme the themes "
-            'that explain it, such as taste = ["odour", "colour"], with no # before it.'
-        )
-    assembled = assemble(described, path.parent)
-    data = assembled.data
-    names = [*data.columns, *filter(None, data.index.names)]
-    groups, weights = (
-        name and spelt_as([name], names)[0] for name in (described.groups, described.weights)
-    )
-    settings = _with_factors_spelt(described.settings, names)
-    held_out, notes = {}, list(assembled.notes)
-    for key in ("test", "validation"):
-        if sources := held_out_sources(described, key):
-            levels = _levels(data, assembled.themes, settings, described.equations)
-            others = [name for name in (weights, groups) if name and name in data]
-            expected = Expected(
-                assembled.themes, data.index.name, levels, others, assembled.reading
-            )
-            held_out[key], said = read_new_rows(sources, path.parent, expected, described.unmatched)
-            notes += said
-    files = [getattr(own, "data", None) for own in (described, *described.themes.values())]
-    return Study(
-        description=f"Analysis of {', '.join(dict.fromkeys(filter(None, files)))}, "
-        f"as described in {path.name}.",
-        data=data,
-        themes=assembled.themes,
-        equations=described.equations,
-        settings=settings,
-        groups=groups,
-        weights=weights,
-        test=held_out.get("test"),
-        validation=held_out.get("validation"),
-        limits=dict(zip(spelt_as(described.limits, names), described.limits.values(), strict=True)),
-        notes=list(dict.fromkeys(notes)),
-        reading=assembled.reading,
-    )
-
-
-def _levels(
-    data: pd.DataFrame, themes: dict[str, list[str]], settings: Settings, equations: dict
-) -> dict[str, tuple[str, ...]]:
-    """The levels of each factor that predicts."""
-    declared = settings.factors
-    names = [name for own in equations.values() for theme in own for name in themes.get(theme, ())]
-    return {
-        name: levels
-        for name in names
-        if name in data
-        and (name in declared or data[name].dtype.kind == "O")
-        and (levels := levels_in(data[name], name in declared))
-    }
-
-
-def _with_factors_spelt(settings: Settings, columns: list[str]) -> Settings:
-    if not settings.factors:
-        return settings
-    preprocess = (settings.preprocess or {}) | {"factors": spelt_as(settings.factors, columns)}
-    return settings.model_copy(update={"preprocess": preprocess})
-
-
-def _model_tables(model: THEMECV) -> dict[str, pd.DataFrame]:
-    intercepts = pd.concat(model.intercept_, names=["equation", "response"])
-    r2 = model.r2_[intercepts.index.get_level_values("response")].to_numpy()
-    weights = _long(model.weights_, ["theme", "column", "component"], "weight")
-    correlations = _long(model.correlations_, ["theme", "column", "component"], "correlation")
-    return {
-        "responses": intercepts.to_frame("intercept").assign(r2=r2),
-        "coefficients": _long(model.coef_, ["equation", "predictor", "response"], "coefficient"),
-        "component_coefficients": _long(
-            model.component_coef_, ["equation", "component", "response"], "coefficient"
-        ),
-        "components": weights.join(correlations),
-        "importance": pd.concat(model.importance_, names=["equation", "predictor"]).to_frame(),
-        "scores": pd.concat(model.scores_.values(), axis="columns"),
-    }
-
-
-def _effect_tables(effects: Effects) -> dict[str, pd.DataFrame]:
-    kinds = {kind: _cells(getattr(effects, kind)) for kind in ("direct", "indirect", "total")}
-    return {
-        "effects": pd.DataFrame(kinds).rename_axis(["equation", "predictor", "response"]),
-        "theme_effects": effects.themes.rename_axis(["equation", "theme"]),
-    }
-
-
-def _diagnosis_tables(diagnosis: Diagnosis) -> dict[str, pd.DataFrame]:
-    measures = [diagnosis.t2.add_suffix("_t2"), diagnosis.distance.add_suffix("_distance")]
-    return {
-        "diagnosis": pd.concat(measures, axis="columns"),
-        "diagnosis_limits": diagnosis.limits.rename_axis("theme"),
-        "alarms": diagnosis.alarms.assign(position=diagnosis.alarms["position"].to_numpy() + 1),
-    }
-
-
-def _cells(tables: dict[str, pd.DataFrame]) -> pd.Series:
-    """Tables of unlike shapes as one series, with an entry for each cell."""
-    return pd.concat({name: table.stack() for name, table in tables.items()})
-
-
-def _long(tables: dict[str, pd.DataFrame], keys: list[str], value: str) -> pd.DataFrame:
-    return _cells(tables).rename_axis(keys).to_frame(value)
+        return analyse(study)

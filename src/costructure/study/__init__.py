@@ -1,0 +1,17 @@
+"""Whole analyses, from a model file or a bundled example."""
+
+from .analysis import Analysis, analyse, analyse_example, analyse_file
+from .description import Study, study_of
+from .screening import Screening, screen_file, screen_study
+
+__all__ = [
+    "Analysis",
+    "Screening",
+    "Study",
+    "analyse",
+    "analyse_example",
+    "analyse_file",
+    "screen_file",
+    "screen_study",
+    "study_of",
+]
