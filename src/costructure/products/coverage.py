@@ -33,10 +33,11 @@ def corner_counts(
     high: Bools, known: Bools, left_columns: Ints | slice, right_columns: Ints | slice
 ) -> Ints:
     """Counts (4, left, right) in the order of `CORNERS`, over the rows that have both values."""
+    exact = np.float32 if len(high) <= 2**24 else np.float64  # Single precision is twice as fast.
 
-    def halves(columns: Ints | slice) -> tuple[Floats, Floats]:
+    def halves(columns: Ints | slice) -> tuple[np.ndarray, np.ndarray]:
         own = high[:, columns]
-        return (known[:, columns] & ~own).astype(float), own.astype(float)
+        return (known[:, columns] & ~own).astype(exact), own.astype(exact)
 
     lefts, rights = halves(left_columns), halves(right_columns)
     return np.array([left.T @ right for left in lefts for right in rights], dtype=np.int64)

@@ -1,6 +1,7 @@
 """Products of pairs of columns, and what they share with their parents. Gaps stay gaps."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -27,11 +28,12 @@ class Scaling(NamedTuple):
 
 def standardise(values: Floats, negligible: Floats | None = None) -> tuple[Floats, Scaling]:
     """Columns with mean 0 and variance 1; zeros where the spread is at most `negligible`."""
-    known = ~np.isnan(values)
-    counts = np.count_nonzero(known, axis=0)
-    center = np.where(known, values, 0.0).sum(axis=0) / np.maximum(counts, 1)
+    gaps = np.isnan(values)
+    gappy = gaps.any()  # Masking would take most of the time on a complete table.
+    counts = len(values) - (np.count_nonzero(gaps, axis=0) if gappy else 0)
+    center = (np.where(gaps, 0.0, values) if gappy else values).sum(axis=0) / np.maximum(counts, 1)
     deviations = values - center
-    filled = np.where(known, deviations, 0.0)
+    filled = np.where(gaps, 0.0, deviations) if gappy else deviations
     spread = np.sqrt(np.einsum("ij,ij->j", filled, filled) / np.maximum(counts - 1, 1))
     constant = spread <= (ROUNDING * np.abs(center) if negligible is None else negligible)
     divisor = np.where(constant, 1.0, spread)
@@ -68,6 +70,7 @@ def moments_by_pair(x: Floats, left: Ints, right: Ints) -> Moments:
     powers, rows = _powers(standardise(x)[0]), max(len(x), 1)
     crossed: dict[tuple[int, int], Floats] = {}
 
+    @cache
     def moment(i: int, j: int) -> Floats:
         if i == 0 or j == 0:
             return (powers[i + j].sum(axis=0) / rows)[left if i else right]
