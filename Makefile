@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-BENCHMARKS := speed reading accuracy calibration interaction_speed
+BENCHMARKS := speed reading accuracy calibration screening interaction_speed
 
 .PHONY: demo test lint bench
 

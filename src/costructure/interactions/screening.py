@@ -138,6 +138,7 @@ def screen_interactions(
             seed=random_state,
             step=step,
             min_per_corner=min_per_corner,
+            detectable=True,
         )
     return Screen(
         _frame(result.findings, block.labels, responses.labels),
@@ -191,7 +192,7 @@ def _notices(result: Screening, block: Block, responses: Block, units: int) -> I
         if one.reason:
             what = "was screened no further" if one.candidates else "was not screened"
             yield f"'{name}' {what}: {one.reason}."
-    if weak := [name for name, one in reach if LARGE_EFFECT < one.detectable < np.inf]:
+    if weak := [name for name, one in reach if not one.reason and one.detectable > LARGE_EFFECT]:
         yield (
             f"For {listing(weak)}, even an interaction as large as the noise would often be "
             "missed, so finding nothing says little. More rows or fewer pairs would help."

@@ -9,6 +9,7 @@ from ..arrays import Floats
 
 NOTHING_LEFT = 1e-8  # Of a sum of squares, after a projection.
 EXACT = 1e-20
+LEAST_SPARE_ROWS = 10  # Beyond the additive fit. A pair takes five of them.
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +34,11 @@ class Additive:
         """What the fit leaves of each of some vectors (m, n)."""
         return rows - (rows @ self.basis) @ self.basis.T
 
-    def resampled(self, signs: np.ndarray) -> Floats:
-        """Residuals (draws, n) of data in which each row keeps the size of its own error."""
+    @property
+    def errors(self) -> Floats:
+        """The residuals, enlarged by as much as the fit has shrunk each."""
         free = np.maximum(1 - (self.basis**2).sum(axis=1), NOTHING_LEFT)
-        return self.remove(signs * (self.residual / np.sqrt(free)))
+        return np.asarray(self.residual / np.sqrt(free))
 
 
 def fit_additive(y: Floats, fixed: Floats, terms: Floats) -> Additive:
@@ -44,19 +46,19 @@ def fit_additive(y: Floats, fixed: Floats, terms: Floats) -> Additive:
     n = len(y)
     vectors, lengths, _ = np.linalg.svd(fixed, full_matrices=False)
     basis = vectors[:, lengths > np.sqrt(NOTHING_LEFT) * lengths[0]]
-    residual, left = y - basis @ (basis.T @ y), terms - basis @ (basis.T @ terms)
-    least = NOTHING_LEFT * (terms**2).sum(axis=0)
+    residual, whole = y - basis @ (basis.T @ y), np.einsum("ij,ij->j", terms, terms)
+    sizes, least = whole - ((basis.T @ terms) ** 2).sum(axis=0), NOTHING_LEFT * whole
     share = -np.expm1(-np.log(n * terms.shape[1]) / n)
     chosen: list[int] = []
     while len(chosen) < n // 4 and (squares := residual @ residual) > EXACT * (y @ y):
-        sizes = np.einsum("ij,ij->j", left, left)
-        gains = (residual @ left) ** 2 / np.where(sizes > least, sizes, np.inf)
+        gains = (residual @ terms) ** 2 / np.where(sizes > least, sizes, np.inf)
         best = int(gains.argmax())
         if gains[best] < share * squares:
             break
-        direction = left[:, best] / np.sqrt(sizes[best])
+        direction = terms[:, best] - basis @ (terms[:, best] @ basis)
+        direction /= np.linalg.norm(direction)
         residual = residual - direction * (direction @ residual)
-        left -= np.outer(direction, direction @ left)
+        sizes -= (direction @ terms) ** 2
         basis = np.column_stack([basis, direction])
         chosen.append(best)
     return Additive(np.column_stack([fixed, terms[:, chosen]]), basis, residual)

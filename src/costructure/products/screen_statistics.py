@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints, spread_sample
+from ..arrays import Floats, Ints
 from .screen_additive import NOTHING_LEFT, Additive
 
 BLOCK_CELLS = 1 << 18
@@ -13,8 +13,6 @@ LEAST_BLOCK = 16
 LEAST_SHARE = 1e-4  # Of a product's sum of squares. With less left, it cannot be estimated.
 # The draws are in single precision, in which a smaller share of a variance is rounding.
 LEAST_VARIANCE = 1e-5
-PLANTED_PAIRS = 256
-POWER = 0.8
 
 
 def block_size(rows: int, draws: int) -> int:
@@ -46,7 +44,7 @@ class Draws:
     """Bootstrap residuals, in units of the noise."""
 
     def __init__(self, fit: Additive, signs: np.ndarray) -> None:
-        self.errors = (fit.resampled(signs) / fit.noise).astype(np.float32).T
+        self.errors = (fit.remove(signs * fit.errors) / fit.noise).astype(np.float32).T
         self.squares = self.errors**2
 
     def estimates(self, directions: Floats) -> tuple[np.ndarray, np.ndarray]:
@@ -83,11 +81,7 @@ def scan(
     for start in range(0, len(left), size):
         block = slice(start, start + size)
         w, found.lengths[block] = products.directions(left[block], right[block])
-        b = found.projections[block] = w @ residual
-        scores = w * (residual - b[:, None] * w)
-        least = LEAST_VARIANCE * (w**2 @ residual**2) + np.finfo(float).tiny
-        found.statistics[block] = b**2 / np.maximum(_dots(scores, scores), least)
-
+        found.projections[block], found.statistics[block] = statistics_of(w, residual)
         drawn, variance = draws.estimates(w)
         drawn *= drawn
         drawn /= variance
@@ -96,18 +90,12 @@ def scan(
     return found
 
 
-def detectable_effect(
-    products: Products, left: Ints, right: Ints, signs: np.ndarray, critical: float
-) -> float:
-    """The effect that passes `critical` in four of five pairs and draws.
-
-    Adding a product to a draw shifts that pair's b and leaves its variance as it is, so the
-    effect that each needs can be written down.
-    """
-    sample = spread_sample(np.arange(len(left)), PLANTED_PAIRS)
-    w, lengths = products.directions(left[sample], right[sample])
-    b, variance = Draws(products.fit, signs).estimates(w)
-    return float(np.quantile((np.sqrt(critical * variance) - b) / lengths[:, None], POWER))
+def statistics_of(w: Floats, residual: Floats) -> tuple[Floats, Floats]:
+    """b and T for some unit vectors (pairs, n)."""
+    b = w @ residual
+    scores = w * (residual - b[:, None] * w)
+    least = LEAST_VARIANCE * (w**2 @ residual**2) + np.finfo(float).tiny
+    return b, b**2 / np.maximum(_dots(scores, scores), least)
 
 
 def _dots(a: np.ndarray, b: np.ndarray) -> np.ndarray:

@@ -12,15 +12,15 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from ..errors import ModelError
-from .screen_additive import EXACT, fit_additive
+from .screen_additive import EXACT, LEAST_SPARE_ROWS, fit_additive
 from .screen_filling import filled
+from .screen_reach import detectable_effect
 from .screen_rows import Inputs, Sample, sample_of
-from .screen_statistics import Products, block_size, detectable_effect, scan
+from .screen_statistics import Products, block_size, scan
 
 MOST_TESTS = 5_000_000  # Pairs times responses.
 MOST_COLUMNS = 10_000
 MOST_DRAWN_CELLS = 30_000_000  # Rows times draws.
-LEAST_SPARE_ROWS = 10  # Beyond the additive fit. A pair takes five of them.
 LOOK_ALIKE = 6.0  # On the scale of n·log(RSS).
 CLOSEST = 5
 
@@ -44,7 +44,7 @@ class Reach:
     rows: int
     candidates: int
     noise: float
-    detectable: float  # The effect that is found four times in five; infinite with no candidate.
+    detectable: float  # The effect that is found four times in five; infinite if none is.
     reason: str  # Why the response was not screened, or not to the end.
 
 
@@ -90,12 +90,14 @@ def screen(
     seed: int | None = 0,
     step: Callable[[int, int], None] | None = None,
     min_per_corner: int = 4,
+    detectable: bool = False,
 ) -> Screening:
     """Screen transformed columns x (n, p) for responses y (n, q). NaN is a gap.
 
     `below` marks the cells of x that hold a stand-in for a non-detect. Rows with one code in
     `groups` are averaged. A pair is tried if either of its cells in `allowed` (p, p) is true.
     `step(done, total)` is called after each block; each finding raises the total.
+    `detectable` adds the simulation behind `Reach.detectable`, which is otherwise NaN.
     """
     x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
     (n, p), y = x.shape, y[:, None] if y.ndim == 1 else y
@@ -116,12 +118,17 @@ def screen(
 
     null = _null(searches)
     critical = null[-int(alpha * (draws + 1) + 1e-9)]
+    reach = []
+    for search in searches:
+        reach.append(search.reach(critical if detectable else None))
+        if step and detectable:
+            step(1, 1)
     results = {search: iter(search.findings()) for search in searches}
     closest = [pair for search in searches for pair in search.closest(null)]
     return Screening(
         [next(results[search]) for search in order],
         [pair for _, pair in sorted(closest, key=lambda entry: -entry[0])[:CLOSEST]],
-        [search.reach(critical) for search in searches],
+        reach,
         pairs,
         inputs.filled,
     )
@@ -236,13 +243,15 @@ class _Search:
             for pair, p_value, coefficient in zip(best, p_values, coefficients, strict=True)
         ]
 
-    def reach(self, critical: float) -> Reach:
-        rows, noise = len(self.sample.y), self.fit.noise if self.candidates else np.nan
-        effect = np.inf
-        if not self.reason:
-            kept, products = self.scan.lengths > 0, Products(self.sample.z, self.fit)
-            left, right = self.left[kept], self.right[kept]
-            effect = detectable_effect(products, left, right, self.signs, critical)
+    def reach(self, critical: float | None) -> Reach:
+        own = self.sample
+        rows, noise = len(own.y), self.fit.noise if self.candidates else np.nan
+        effect = np.inf if self.reason else np.nan
+        if critical is not None and not self.reason:
+            pairs = np.column_stack([self.left, self.right])[self.scan.lengths > 0]
+            effect = detectable_effect(
+                own.y, own.z, self.fixed, own.terms, self.fit, pairs, self.signs, critical
+            )
         return Reach(rows, self.candidates, noise, effect, self.reason)
 
     def _record(self, pair: int, p_value: float, coefficient: float, alike: Ints) -> Finding:
