@@ -20,7 +20,8 @@ from costructure.interactions.screen_reading import read_block, read_groups
 from costructure.interactions.screening import screen_interactions
 from costructure.preprocessing.table import table_of
 from costructure.products.coverage import corner_counts, sides
-from costructure.products.screen_filling import standardised
+from costructure.products.screen_filling import filled, standardised
+from costructure.products.screen_rows import averaged
 from costructure.products.screen_statistics import block_size
 from costructure.products.screening import screen
 
@@ -197,6 +198,17 @@ def show(name, results):
     print(f"  {name:18}{shares}   all {np.mean(np.concatenate(results)):.1%}", flush=True)
 
 
+def show_detection(name, found):
+    reported, exact = found.mean(axis=0)
+    print(f"  {name:18}{reported:.0%}  {exact:.0%}  of {len(found)} within reach")
+
+
+def detection_on_real(name, sets=60):
+    block, groups = real_compounds(name)
+    x = averaged(filled(block.values, block.below), groups)
+    return power_at_detectable(lambda _: x, sets)
+
+
 def example():
     for name, panel in (("tomato", None), ("tomato", "panel number"), ("blueberry", None)):
         data, themes, ratings, groups = public(name)
@@ -224,8 +236,7 @@ def main(parts):
         print("At the detectable effect, the pair is reported, and named; 150 data sets")
         for size in SIZES[:3]:
             found = power_at_detectable(lambda random, size=size: compounds(random, *size), 150)
-            reported, exact = found.mean(axis=0)
-            print(f"  {size!s:18}{reported:.0%}  {exact:.0%}  of {len(found)} within reach")
+            show_detection(str(size), found)
     if "speed" in parts:
         print("CPU time on one thread, and memory")
         speed()
@@ -236,6 +247,9 @@ def main(parts):
         print(f"Any false finding on real compounds: {', '.join(CASES)}")
         for name, sets in (("tomato", 60), ("blueberry", 60), ("beer", 15)):
             show(f"{name}, {sets} each", [false_on_real(name, case, sets) for case in CASES])
+    if "detectable" in parts:
+        for name in ("tomato", "blueberry"):
+            show_detection(name, detection_on_real(name))
     if "example" in parts:
         example()
 

@@ -37,7 +37,7 @@ def filled(x: Floats, below: Bools) -> Floats:
     z, unsure = standardised(x), np.zeros(x.shape[1])
     # No limit lies above the smallest detected value, unless a stand-in shows that it does.
     limits = np.maximum(z, np.where(detected, z, np.inf).min(axis=0))
-    columns = np.flatnonzero((gaps | below).any(axis=0) & z.any(axis=0))
+    columns = np.flatnonzero((gaps | below).any(axis=0) & z.any(axis=0)).tolist()
     count = min(MOST_NEIGHBOURS, len(x) // ROWS_PER_NEIGHBOUR, x.shape[1] - 1)
     start = z.copy()
     neighbours = {j: _neighbours(start, j, count) for j in columns}
@@ -47,7 +47,7 @@ def filled(x: Floats, below: Bools) -> Floats:
             low, variance = _under(limits[below[:, j], j], mean[below[:, j]], spread)
             z[below[:, j], j], z[gaps[:, j], j] = low, mean[gaps[:, j]]
             unsure[j] = variance.sum() + gaps[:, j].sum() * spread**2
-    for j in np.flatnonzero((gaps | below).any(axis=0)):
+    for j in np.flatnonzero((gaps | below).any(axis=0)).tolist():
         known, unknown = x[~gaps[:, j], j], gaps[:, j] | below[:, j]
         centre, scale = (known.mean(), known.std(ddof=1)) if len(known) > 1 else (known.sum(), 0)
         result[unknown, j] = centre + scale * z[unknown, j]

@@ -109,9 +109,8 @@ def screen(
     _check_settings(alpha, draws, min_per_corner, units)
     below = np.zeros((n, p), dtype=bool) if below is None else below
     covariates = np.empty((n, 0)) if covariates is None else covariates
-    inputs = Inputs(
-        x, filled(x, below), below.any(axis=0), covariates, groups, allowed, min_per_corner
-    )
+    censored = np.asarray(below.any(axis=0))
+    inputs = Inputs(x, filled(x, below), censored, covariates, groups, allowed, min_per_corner)
     signs = np.random.default_rng(seed).integers(2, size=(draws, units), dtype=np.int8) * 2 - 1
     searches = [_Search(j, sample_of(inputs, y[:, j]), inputs, signs) for j in range(y.shape[1])]
     order = _find_all(searches, alpha, step)
