@@ -7,20 +7,22 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import Tags, TransformerTags, check_array
+from sklearn.metrics import r2_score
+from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import validate_data
 
+from .errors import DataError
 from .fitted import FittedModel, write_model
 from .fitted.diagnosis import Diagnosis, diagnose
 from .fitted.effects import Effects, effects_of
 from .fitted.model import Origin
 from .fitted.summary import summarise
 from .preprocessing.arguments import interpret
-from .preprocessing.encoding import check_for_fitting, encode, schema_of
+from .preprocessing.encoding import check_for_fitting, encode, row_weights, schema_of
 from .preprocessing.recipe import recipe_of
-from .preprocessing.table import Table, names_in
+from .preprocessing.table import Table, aligned, as_piece, names_in, table_of
 from .resampling.learning import Setup
 from .resampling.scoring import Yardstick, errors_of
 from .settings import system_of
@@ -38,7 +40,7 @@ class Request(NamedTuple):
     origin: Origin
 
 
-class BaseTHEME(RegressorMixin, BaseEstimator):
+class BaseTHEME(TransformerMixin, RegressorMixin, BaseEstimator):
     themes: Any
     equations: Any
     covariates: Any
@@ -46,14 +48,17 @@ class BaseTHEME(RegressorMixin, BaseEstimator):
     model_: FittedModel
     default_cap: ClassVar[float | None] = None
 
-    def request(self, X: Any, y: Any = None, sample_weight: Any = None) -> Request:
+    def request(
+        self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None
+    ) -> Request:
         """Check the data and the settings against each other, and fit nothing yet."""
         if not isinstance(X, _LABELLED) or issparse(X):  # One sparse format is also a Mapping.
             X = check_array(X, **_AS_GIVEN, estimator=self, input_name="X")
         if y is not None and not isinstance(y, _LABELLED):
             y = check_array(y, **_AS_GIVEN, ensure_2d=False, estimator=self, input_name="y")
+        reserved = [name for name in (sample_weight, groups) if isinstance(name, str)]
         table, structure, target = interpret(
-            X, y, self.themes, self.equations, self.covariates, self.products
+            X, y, self.themes, self.equations, self.covariates, self.products, reserved
         )
         settings = {name: getattr(self, name) for name in self._settings()}
         recipe = recipe_of(structure, settings["preprocess"], self.default_cap)
@@ -83,13 +88,17 @@ class BaseTHEME(RegressorMixin, BaseEstimator):
         scores = self._fitted.transform(self._new(X))
         return scores if isinstance(X, _LABELLED) else scores.to_numpy(copy=True)
 
-    def fit_transform(self, X: Any, y: Any = None, **arguments: Any) -> Any:
-        return self.fit(X, y, **arguments).transform(X)
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The columns that `transform` gives for an X like the one that `fit` was given."""
+        model, inputs = self._fitted, self._fitted.origin.inputs
+        table = table_of(pd.DataFrame(columns=list(inputs)))
+        themes = [theme for theme in model.counts if not inputs or model.holds(table, theme)]
+        return np.array(model.component_names(*themes), dtype=object)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """R² of y or, with no y, its mean over each equation's columns and then over equations."""
         if y is not None:
-            return float(super().score(X, y, sample_weight))
+            return self._score_of_y(X, y, sample_weight)
         model = self._fitted
         dataset = encode(model.table(self._new(X)), model.schema, sample_weight)
         predicted = model.predictor.predict(dataset, dataset.rows)
@@ -184,6 +193,24 @@ class BaseTHEME(RegressorMixin, BaseEstimator):
         code = cls.__init__.__code__  # As `get_params` finds them, at a hundredth of its cost.
         return tuple(code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount])
 
+    def _score_of_y(self, X: Any, y: Any, sample_weight: Any) -> float:
+        """As scikit-learn's, but rows and columns are matched by label, and gaps skipped."""
+        predicted, measured = pd.DataFrame(self.predict(X)), as_piece(y, "y")
+        if isinstance(measured, pd.DataFrame):
+            if isinstance(X, _LABELLED):
+                measured = aligned(measured, predicted.index, "y", "X")
+            target = self._fitted.origin.target
+            names = list(target.columns) if target else self._fitted.structure.responses
+            if set(measured.columns) <= set(names):
+                predicted = predicted.iloc[:, [names.index(name) for name in measured.columns]]
+        measured = np.asarray(measured, dtype=float)
+        if measured.shape != predicted.shape:
+            raise DataError(f"y has shape {measured.shape}, and the predictions {predicted.shape}.")
+        weights = row_weights(self._fitted.table(self._new(X)), sample_weight)
+        pairs = zip(measured.T, predicted.to_numpy().T, ~np.isnan(measured.T), strict=True)
+        scores = [r2_score(a[seen], b[seen], sample_weight=weights[seen]) for a, b, seen in pairs]
+        return float(np.mean(scores))
+
     def _new(self, X: Any) -> Any:
         if isinstance(X, _LABELLED):
             return X.to_frame().T if isinstance(X, pd.Series) and self._is_row(X) else X
@@ -206,5 +233,4 @@ class BaseTHEME(RegressorMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         tags.target_tags.multi_output = True
-        tags.transformer_tags = TransformerTags()
         return tags

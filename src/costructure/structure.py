@@ -106,7 +106,9 @@ def as_names(names: Any) -> Columns:
     return tuple(names.tolist() if hasattr(names, "tolist") else names)
 
 
-def match_patterns(themes: Mapping[str, Any], columns: Collection[Hashable]) -> dict[str, Columns]:
+def match_patterns(
+    themes: Mapping[str, Any], columns: Collection[Hashable], reserved: Iterable[Hashable] = ()
+) -> dict[str, Columns]:
     """Expand names with `*` or `?`. A pattern that matches nothing stays, to be reported later.
 
     An exact name wins: a column may be called `a*`, and one that a theme lists is in no pattern.
@@ -115,7 +117,7 @@ def match_patterns(themes: Mapping[str, Any], columns: Collection[Hashable]) -> 
     known = columns if isinstance(columns, Mapping) else set(columns)
     if all(all(map(known.__contains__, names)) for names in listed.values()):
         return listed
-    exact = {name for names in listed.values() for name in names}
+    exact = {name for names in listed.values() for name in names}.union(reserved)
     free = [column for column in columns if column not in exact]
     expanded = {}
     for theme, names in listed.items():

@@ -55,7 +55,7 @@ def solution_of(learnt: Learnt, fits: Fits, blended: Sequence[Floats] | None = N
 
     def by_dependent(values: Floats) -> dict[str, Floats]:
         """Per standard deviation of the response."""
-        standard = values * signs[:, None] * spread[schema.responses]
+        standard = values * signs[:, None] * (spread * np.sqrt(learnt.retained))[schema.responses]
         return {
             dependent: standard[
                 [i for theme in predictors for i in rows.get(theme, ())],
@@ -65,15 +65,17 @@ def solution_of(learnt: Learnt, fits: Fits, blended: Sequence[Floats] | None = N
         }
 
     in_units = slopes * data.scale[schema.responses]
+    predictor = predictor_of(learnt, slopes, intercepts)
+    present = predictor.preparation.presence
     whitened = {
         dependent: {
-            theme: in_units[data.own(structure.order.index(theme)), span]
+            theme: in_units[data.own(structure.order.index(theme)), span] / present[theme] ** 0.5
             for theme in structure.equations[dependent]
         }
         for dependent, span in schema.response_spans.items()
     }
     return Solution(
-        predictor_of(learnt, slopes, intercepts),
+        predictor,
         components,
         by_dependent(coefficients),
         by_dependent(coordinates @ learnt.training.targets.T),

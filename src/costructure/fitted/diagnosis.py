@@ -13,10 +13,10 @@ import pandas as pd
 from scipy.special import fdtri
 
 from ..arrays import Floats, blocks
-from ..errors import DataError, ModelError, listing
+from ..checks import one_of, share
+from ..errors import DataError, listing
 from ..preprocessing.dataset import Dataset
 from ..preprocessing.encoding import encode
-from ..settings import one_of
 from ..text import counted, table_text
 from .model import FittedModel
 from .solution import Components
@@ -86,8 +86,7 @@ class Diagnosis:
 
 
 def diagnose(model: FittedModel, data: Any, level: float = 0.99) -> Diagnosis:
-    if not 0 < level < 1:
-        raise ModelError(f"`level` must lie between 0 and 1, such as 0.99, not {level!r}.")
+    level = share("level", level)
     table = model.table(data)
     themes = [theme for theme in model.counts if model.holds(table, theme)]
     if not themes:
@@ -97,7 +96,11 @@ def diagnose(model: FittedModel, data: Any, level: float = 0.99) -> Diagnosis:
     for rows in blocks(dataset.rows, dataset.values.shape[1]):
         for r, parts in enumerate(_contributions(model, dataset, rows, themes).values()):
             sums[:, rows, r] = parts.sum(axis=2)
-    limits = [_limits(model.solution.components[t], model.effective_rows, level) for t in themes]
+    presence = model.predictor.preparation.presence
+    limits = [
+        _limits(model.solution.components[t], model.effective_rows * presence[t], level)
+        for t in themes
+    ]
     return Diagnosis(
         pd.DataFrame(sums[0], dataset.index, themes),
         pd.DataFrame(np.sqrt(sums[1]), dataset.index, themes),
@@ -120,7 +123,7 @@ def _contributions(
     for theme in themes:
         own, span = solution.components[theme], model.schema.spans[theme]
         spread = (preparation.deviation * preparation.inverse_scale)[span, None]
-        values = standard[:, span]
+        values = standard[:, span] * np.sqrt(preparation.presence[theme])
         scores = values @ own.weights
         residuals = values - scores @ (own.correlations * spread).T
         found[theme] = np.array([values * (scores @ own.weights.T), residuals * residuals])

@@ -5,12 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
-from ..structure import Structure
 from ..text import table_text
 from .model import FittedModel
-
-Links = dict[str, dict[str, Floats]]  # By dependent theme, then by the theme that acts on it.
+from .paths import Links, along_paths
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,10 +41,10 @@ def effects_of(model: FittedModel) -> Effects:
             for dependent in structure.equations
         }
 
-    sizes = {}
-    whitened = _split(structure, model.solution.whitened_slopes, slopes)
+    sizes, preparation = {}, model.predictor.preparation
+    whitened = along_paths(structure, model.solution.whitened_slopes, slopes)
     for dependent in structure.equations:
-        deviation = model.predictor.preparation.deviation[schema.spans[dependent]]
+        deviation = (preparation.deviation / np.sqrt(preparation.retained))[schema.spans[dependent]]
         varying = deviation > 0
         for theme in whitened[0][dependent]:
             standard = [own[dependent][theme][:, varying] / deviation[varying] for own in whitened]
@@ -56,23 +53,5 @@ def effects_of(model: FittedModel) -> Effects:
             ]
     index = pd.MultiIndex.from_tuples(sizes, names=["dependent", "theme"])
     by_theme = pd.DataFrame(list(sizes.values()), index, ["direct", "indirect", "total"])
-    direct, indirect, total = map(tables, _split(structure, slopes, slopes))
+    direct, indirect, total = map(tables, along_paths(structure, slopes, slopes))
     return Effects(direct, indirect, total, by_theme)
-
-
-def _split(structure: Structure, first: Links, onward: Links) -> tuple[Links, Links, Links]:
-    """Direct, indirect and total effects, from each path's `first` link and its `onward` ones."""
-    direct: Links = {}
-    indirect: Links = {}
-    total: Links = {}
-    for dependent in structure.chain:
-        through = {theme: np.zeros_like(own) for theme, own in first[dependent].items()}
-        for middle, slopes in onward[dependent].items():
-            for theme, effect in total.get(middle, {}).items():
-                through[theme] = through.get(theme, 0.0) + effect @ slopes
-        indirect[dependent] = through
-        direct[dependent] = {
-            theme: first[dependent].get(theme, np.zeros_like(own)) for theme, own in through.items()
-        }
-        total[dependent] = {theme: direct[dependent][theme] + own for theme, own in through.items()}
-    return direct, indirect, total

@@ -6,14 +6,18 @@ are quantiles, over those rows, of that model's prediction less and plus that er
 
 import warnings
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..errors import DataWarning, ModelError
+from ..checks import share
+from ..errors import DataWarning
 from ..preprocessing.dataset import Dataset
+from .paths import along_paths
 from .predictor import Predictor
 from .remarks import lacking_themes
+from .solution import Solution
 
 # With more rows than this the folds' models hardly differ, and the final one stands in for them.
 MOST_ROWS_FOR_FOLDS = 500
@@ -30,8 +34,7 @@ class Intervals:
 
     def around(self, predicted: Floats, dataset: Dataset, level: float) -> tuple[Floats, Floats]:
         """The lower and upper ends (m, q) for new rows, whose predictions they always include."""
-        if not 0 < level < 1:
-            raise ModelError(f"`level` must lie between 0 and 1, such as 0.9, not {level!r}.")
+        level = share("level", level)
         lower, upper = np.full((2, *predicted.shape), np.nan)
         chained, size = (
             _chained(dataset),
@@ -69,6 +72,36 @@ class Intervals:
         centres = centres[:, self.fold[seen]]
         upper = _quantile(centres + errors, weights, needed)
         return -_quantile(errors - centres, weights, needed), upper
+
+
+def widen_for_lacking(
+    solution: Solution,
+    dataset: Dataset,
+    predicted: Floats,
+    ends: tuple[Floats, Floats],
+    level: float,
+) -> None:
+    """A theme that a row lacks could have been anything, so add its effect's spread, in place.
+
+    That spread is not in the units of a transformed response, whose interval is left out.
+    """
+    predictor, schema = solution.predictor, solution.predictor.schema
+    structure, cleaner = schema.structure, predictor.preparation.cleaner
+    themes = [theme for theme in structure.predictors if theme not in structure.equations]
+    if not (lacking := lacking_themes(dataset, themes)):
+        return
+    slopes = {dependent: predictor.by_theme(dependent) for dependent in structure.equations}
+    direct, _, total = along_paths(structure, solution.whitened_slopes, slopes)
+    variance, chained = np.zeros(predicted.shape), _chained(dataset)
+    for dependent, span in schema.response_spans.items():
+        for theme in sorted(lacking.keys() & total[dependent].keys()):
+            near, far = ((own[dependent][theme] ** 2).sum(axis=0) for own in (direct, total))
+            variance[lacking[theme], span] += np.where(chained[lacking[theme], span], far, near)
+    transformed = np.isin(schema.responses, np.concatenate([cleaner.logged, cleaner.powered]))
+    variance[(variance > 0) & transformed] = np.nan
+    reach = NormalDist().inv_cdf((1 + level) / 2) * np.sqrt(variance)
+    for end, side in zip(ends, (-1, 1), strict=True):
+        np.copyto(end, predicted + side * np.hypot(end - predicted, reach), where=variance != 0)
 
 
 def _quantile(values: Floats, weights: Floats, needed: float) -> Floats:

@@ -1,6 +1,6 @@
 """A fitted model: its arrays, and their labelled faces."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -16,7 +16,7 @@ from ..preprocessing.preparation import Remarks
 from ..preprocessing.schema import Schema
 from ..preprocessing.table import Table, table_of
 from ..structure import Columns, Structure
-from .intervals import Intervals
+from .intervals import Intervals, widen_for_lacking
 from .predictor import Predictor
 from .remarks import Review
 from .solution import Solution
@@ -172,8 +172,11 @@ class FittedModel:
         # A theme that the final model drops may count in a fold's; if absent, it is average there.
         held = [theme for theme in self.structure.predictors if self.holds(table, theme)]
         dataset = encode(table, self.schema, only=[*held, *self.inputs_in(table)])
-        predicted = self.predictor.predict(dataset, dataset.rows)
+        remarks = Remarks()
+        predicted = self.predictor.predict(dataset, dataset.rows, remarks)
         lower, upper = self.intervals.around(predicted, dataset, level)
+        widen_for_lacking(self.solution, dataset, predicted, (lower, upper), level)
+        Review(dataset, self.predictor.preparation, remarks, self.inputs_in(table)).warn()
         return self.as_responses(lower, dataset.index), self.as_responses(upper, dataset.index)
 
     def transform(self, data: Any) -> pd.DataFrame:
@@ -193,11 +196,19 @@ class FittedModel:
         """New data as a table. A plain array has the columns that `fit` was given."""
         if isinstance(data, np.ndarray) and data.shape[1:] == (len(self.origin.inputs),):
             data = pd.DataFrame(data, columns=list(self.origin.inputs), copy=False)
+        for theme, own in data.items() if isinstance(data, Mapping) else ():
+            names = self.structure.themes.get(theme, ())
+            numbered = names == tuple(f"{theme}.{j}" for j in range(len(names)))
+            if numbered and names and isinstance(own, np.ndarray) and own[:1].size > len(names):
+                raise DataError(f"Theme '{theme}' had {len(names)} columns, and now has more.")
         return table_of(data)
 
     def inputs_in(self, table: Table) -> list[str]:
         """The themes that predictions must read: those with an effect, bar any to predict."""
         structure, links = self.structure, self.predictor.links.values()
+        for theme in structure.intermediates:
+            if not self.holds(table, theme):
+                _refuse_misspelt(table, structure.themes[theme], theme)
         return [
             theme
             for theme in structure.predictors
@@ -210,3 +221,10 @@ class FittedModel:
 
     def by_column(self, theme: str, values: Floats) -> pd.DataFrame:
         return pd.DataFrame(values, list(self.schema.names[theme]), self.component_names(theme))
+
+
+def _refuse_misspelt(table: Table, columns: Columns, theme: str) -> None:
+    """An absent theme is predicted, which must not befall one that is merely spelt another way."""
+    folded = {str(name).strip().casefold() for name in columns}
+    if any(str(name).strip().casefold() in folded for name in table.places):
+        table.locate(columns, f"Theme '{theme}'")

@@ -116,7 +116,8 @@ class Resampler:
         converged = []
         for b in range(len(draws)):
             check_cancelled()
-            _, _, data, training = self.setup.learn(self.rows(random))
+            learnt = self.setup.learn(self.rows(random))
+            data, training = learnt.data, learnt.training
             fits = training.fit(self.models)
             converged.append(fits.converged)
             # Themes do not overlap, so one column can carry the k-th component of every theme.

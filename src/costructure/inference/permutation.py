@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ..base import BaseTHEME
+from ..checks import seed_of, whole_number
 from ..resampling.permuting import Units, against_chance, p_value, too_few
 from ..resampling.progress import stage
 from ..resampling.workers import run
-from ..settings import seed_of, whole_number
 from ..text import Summary, bullets, summary_of, table_text
 from .components import Link, component_p_values
 from .contributions import contributions_of
@@ -114,7 +114,7 @@ def permutation_test(
     index = pd.MultiIndex.from_tuples(links, names=["dependent", "theme"])
     p_values = pd.Series(found[: len(links)], index, name="p_value")
     untested = dict.fromkeys(dependent for dependent, _ in p_values.index[p_values.isna()])
-    notices = [too_few(d, units[d], groups is not None) for d in untested]
+    notices = [too_few(d, units[d], settled.groups is not None) for d in untested]
     for theme in dataset.schema.structure.screened:
         p_values[index.get_level_values("theme") == theme] = np.nan
         notices.append(

@@ -1,7 +1,6 @@
 """Bootstrap intervals for coefficients and correlations, and the stability of components."""
 
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,10 +9,9 @@ from scipy.special import stdtrit
 
 from ..arrays import Floats
 from ..base import BaseTHEME
-from ..errors import ModelError
+from ..checks import seed_of, share, whole_number
 from ..resampling.progress import stage
 from ..resampling.workers import run
-from ..settings import seed_of, whole_number
 from ..text import Summary, bullets, summary_of, table_text
 from .draws import Resampler, Spread
 from .settled import Settled, settle
@@ -73,16 +71,16 @@ def bootstrap(
     distance from it; for correlations, on Fisher's scale. A THEMECV keeps its average of models.
     """
     draws = whole_number("n_resamples", n_resamples, 2)
-    if not isinstance(level, Real) or not 0 < level < 1:
-        raise ModelError(f"`level` must lie between 0 and 1, such as 0.95, not {level!r}.")
+    level = share("level", level)
     settled = settle(model, data, y, groups, sample_weight, n_jobs)
     fitted, resampler = settled.model, Resampler.of(settled, seed_of(random_state))
     units, spreads, notices = len(resampler.edges) - 1, {}, []
     if units >= LEAST_UNITS:
         spreads = _draw(resampler, draws, settled, n_jobs)
     else:
+        unit = "rows" if settled.groups is None else "groups"
         notices.append(
-            f"The data has {units} independent {'rows' if groups is None else 'groups'}, and the "
+            f"The data has {units} independent {unit}, and the "
             f"bootstrap needs {LEAST_UNITS}, so it was left out."
         )
     settled.tally.warn()

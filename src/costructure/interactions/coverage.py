@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..checks import whole_number
 from ..errors import DataError
 from ..preprocessing.table import aligned
 from ..products.coverage import CORNERS, medians
 from ..products.survey import survey, survey_by_column
 from ..products.terms import on_shared_rows
-from ..settings import whole_number
 from .inputs import frame_of, numbers_of
 
 MOST_COLUMNS = 3000

@@ -11,13 +11,13 @@ import pandas as pd
 from sklearn.base import clone
 
 from ..arrays import Floats
+from ..checks import whole_number
 from ..errors import ModelError
 from ..estimator import THEME
 from ..preprocessing.schema import Schema
 from ..products.lasso import entry_penalties
 from ..products.terms import standardise
 from ..selection import backward_selection
-from ..settings import whole_number
 from .inputs import frame_of, numbers_of, rows_matched
 
 

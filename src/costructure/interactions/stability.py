@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Ints
+from ..checks import whole_number
 from ..errors import DataError, ModelError, listing, suggestion
 from ..preprocessing.table import aligned, table_of
 from ..products.bounds import selection_bound, selection_cutoff
 from ..resampling.splits import group_codes, members
 from ..resampling.workers import run
-from ..settings import whole_number
 from .inputs import frame_of, rows_matched
 from .selectors import Selector
 

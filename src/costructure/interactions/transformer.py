@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ..checks import one_of
 from ..errors import DataError
 from ..preprocessing.cleaning import learn_cleaner
 from ..preprocessing.encoding import check_for_fitting, encode
@@ -17,7 +18,6 @@ from ..preprocessing.recipe import CHOICES, recipe_of
 from ..preprocessing.schema import Schema
 from ..preprocessing.table import table_of
 from ..products.terms import standardise
-from ..settings import one_of
 from ..structure import Structure
 from .coverage import coverage_table
 from .inputs import check_size, frame_of, pairs_of, term_names

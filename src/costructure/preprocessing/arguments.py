@@ -20,15 +20,16 @@ class Target:
 
 
 def interpret(
-    X: Any, y: Any, themes: Any, equations: Any, covariates: Any, products: Any
+    X: Any, y: Any, themes: Any, equations: Any, covariates: Any, products: Any, reserved: list[str]
 ) -> tuple[Table, Structure, Target | None]:
+    """`reserved` names the columns of groups and weights, which no pattern or default takes."""
     if isinstance(X, Mapping):
         table, found = tables_by_theme(X)
         themes = found if themes is None else themes
     else:
         table = table_of(X)
     if isinstance(themes, Mapping):
-        themes = match_patterns(themes, table.places)
+        themes = match_patterns(themes, table.places, reserved)
     if y is None:
         if themes is None:
             raise ModelError(
@@ -37,13 +38,15 @@ def interpret(
         return table, check_structure(themes, equations, covariates, products), None
 
     if themes is None:
-        themes = {"X": tuple(table.places)}
+        themes = {"X": tuple(name for name in table.places if name not in reserved)}
     if not isinstance(themes, Mapping) or not isinstance(equations, Mapping | None):
         check_structure(themes, equations)
     piece = as_piece(y, "y")
     names = _names_of_y(y, piece, table, themes)
     table = _with_y(table, piece, names)
-    themes, equations = _place_y(names, match_patterns(themes, table.places), equations, products)
+    themes, equations = _place_y(
+        names, match_patterns(themes, table.places, reserved), equations, products
+    )
     structure = check_structure(themes, equations, covariates, products)
     if idle := set(names).difference(structure.responses):
         raise ModelError(f"y's column {listing(sorted(idle, key=str))} is in no dependent theme.")
@@ -73,10 +76,12 @@ def _names_of_y(y: Any, piece: Any, table: Table, themes: dict[str, Columns]) ->
 def _with_y(table: Table, piece: Any, names: Columns) -> Table:
     if shared := [name for name in names if name in table.places]:
         raise DataError(f"Column {listing(shared)} is in both X and y. Keep it in one.")
-    pair = side_by_side({"X": table.pieces[0], "y": piece}, [[], names])
+    leader = pd.DataFrame(index=table.index) if table.is_labelled else table.pieces[0]
+    pair = side_by_side({"X": leader, "y": piece}, [[], names])
     places = table.places | {name: j for j, name in enumerate(names, table.edges[-1])}
-    index = table.index if isinstance(table.pieces[0], pd.DataFrame) else pair.index
-    return Table([*table.pieces, pair.pieces[1]], index, places, table.repeated | pair.repeated)
+    return Table(
+        [*table.pieces, pair.pieces[1]], pair.index, places, table.repeated | pair.repeated
+    )
 
 
 def _place_y(

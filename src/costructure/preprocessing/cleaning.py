@@ -67,6 +67,7 @@ def learn_cleaner(dataset: Dataset, rows: Ints) -> Cleaner:
     smallest, largest, lowest = np.array(found).transpose(1, 0, 2)
     cleaner = Cleaner.plain(smallest.min(axis=0), largest.max(axis=0))
     logged, powered, either = (schema.transformed(name) for name in ("log", "yeo-johnson", "auto"))
+    logged = logged[np.isfinite(cleaner.smallest[logged])]  # A column of zeros stays one.
     if len(powered) + len(either) == 0:
         return replace(cleaner, logged=logged)
 

@@ -66,6 +66,7 @@ class Preparation:
     mean: Floats
     scale: Floats  # 0 for a constant
     deviation: Floats
+    retained: Floats  # The share of its measured cells' variance that a filled column keeps.
     low: Floats
     high: Floats
     factors: dict[str, Factors]  # A theme without them is filled with means.
@@ -73,6 +74,16 @@ class Preparation:
     @cached_property
     def inverse_scale(self) -> Floats:
         return np.divide(1.0, self.scale, out=np.zeros_like(self.scale), where=self.scale > 0)
+
+    @cached_property
+    def presence(self) -> dict[str, float]:
+        """About the share of training rows that had each theme, by the variance that it kept."""
+        if (self.retained == 1).all():
+            return dict.fromkeys(self.schema.spans, 1.0)
+        varying = {
+            t: self.retained[span][self.scale[span] > 0] for t, span in self.schema.spans.items()
+        }
+        return {t: min(float(own.mean()), 1.0) if len(own) else 1.0 for t, own in varying.items()}
 
     def apply(
         self, dataset: Dataset, rows: Ints, remarks: Remarks | None = None, *, cap: bool = True

@@ -30,6 +30,10 @@ class Table:
     def __len__(self) -> int:
         return len(self.index)
 
+    @property
+    def is_labelled(self) -> bool:
+        return any(isinstance(piece, pd.DataFrame) for piece in self.pieces)
+
     @cached_property
     def edges(self) -> list[int]:
         """Where each piece's columns start."""
@@ -40,8 +44,10 @@ class Table:
         """The places of the columns whose type is not one of numbers."""
         found = set()
         for piece, start in zip(self.pieces, self.edges, strict=False):
-            labelled = isinstance(piece, pd.DataFrame)
-            types = piece.dtypes.to_numpy() if labelled else np.full(piece.shape[1], piece.dtype)
+            if isinstance(piece, np.ndarray):
+                types = np.full(piece.shape[1], piece.dtype)
+            else:
+                types = piece.dtypes.to_numpy()
             # Comparing types is slow, and nearly all of them are one and the same object.
             others = compress(count(), map(is_not, types.tolist(), repeat(np.dtype(float))))
             found |= {start + j for j in others if types[j].kind not in "biuf"}
@@ -77,12 +83,13 @@ class Table:
     def per_row(self, given: Any, setting: str) -> np.ndarray:
         """One value for each row, from a column's name, a labelled Series or a plain sequence."""
         if isinstance(given, str):
-            if given == self.index.name and given not in self.places:
-                return self.index.to_numpy()
+            if given in self.index.names and given not in self.places:
+                return self.index.get_level_values(given).to_numpy()
             return self.column(given, f"`{setting}`").to_numpy()
-        if isinstance(given, pd.Series) and isinstance(self.pieces[0], pd.DataFrame):
+        if isinstance(given, pd.Series) and self.is_labelled:
             given = aligned(given, self.index, f"`{setting}`", "the data")
-        values = np.asarray(given)
+        # NumPy would turn a gap in a list of text into the text "nan".
+        values = pd.Series(given).to_numpy() if isinstance(given, list) else np.asarray(given)
         if values.shape != (len(self),):
             raise DataError(
                 f"`{setting}` must hold one value for each of the {len(self)} rows, "

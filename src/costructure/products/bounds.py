@@ -6,8 +6,8 @@ from math import ceil, sqrt
 import numpy as np
 from scipy.optimize import brentq
 
+from ..checks import number, one_of, whole_number
 from ..errors import ModelError
-from ..settings import number, one_of, whole_number
 
 
 class _CutoffTooLow(ModelError):

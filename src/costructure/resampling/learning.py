@@ -25,6 +25,7 @@ class Learnt(NamedTuple):
     cleaner: Cleaner
     data: Compressed
     training: Training
+    retained: Floats
 
     def preparation(self, themes: Iterable[str]) -> Preparation:
         """How to prepare new rows, which may have gaps in `themes`."""
@@ -44,6 +45,7 @@ class Learnt(NamedTuple):
             data.mean,
             data.scale,
             data.deviation,
+            self.retained,
             data.low,
             data.high,
             factors,
@@ -89,15 +91,17 @@ class Setup:
             )
         cleaner = learn_cleaner(dataset, rows) if dataset.needs_cleaning else None
         values: Rows = dataset.values if cleaner is None else Cleaned(dataset, cleaner)
-        gaps = None
+        gaps, retained = None, np.ones(len(schema.labels))
         if moments is not None:
             data = compress_moments(moments, schema.layout, len(rows))
         elif dataset.gappy_themes or schema.terms.size:
-            data, gaps = _complete_and_compress(dataset, values[rows], dataset.weights[rows])
+            data, gaps, retained = _complete_and_compress(
+                dataset, values[rows], dataset.weights[rows]
+            )
         else:
             data = compress(values, rows, dataset.weights, schema.layout)
         cleaner = cleaner or Cleaner.plain(data.smallest, data.high)
-        return Learnt(schema, cleaner, data, Training(data, self.system, gaps))
+        return Learnt(schema, cleaner, data, Training(data, self.system, gaps), retained)
 
     def transformed(self, transforms: dict[str, str]) -> "Setup":
         """The same, with other transforms for some themes."""
@@ -115,9 +119,10 @@ class Setup:
 
 def _complete_and_compress(
     dataset: Dataset, values: Floats, weights: Floats
-) -> tuple[Compressed, Gaps | None]:
+) -> tuple[Compressed, Gaps | None, Floats]:
     schema, shares = dataset.schema, weights / weights.sum()
-    missing = np.isnan(values[:, schema.responses])
+    known = ~np.isnan(values)
+    missing = ~known[:, schema.responses]
     for theme in dataset.gappy_themes:
         own = np.ascontiguousarray(values[:, schema.spans[theme]])
         fill_training(own, shares, schema.recipe.fill[theme] == "low-rank")
@@ -127,10 +132,13 @@ def _complete_and_compress(
         deviation = scales(mean, variance, *schema.layout)[2]
         values[:, schema.terms[0]] = multiply(schema, values - mean, deviation)
     data = compress(values, np.arange(len(values)), weights, schema.layout)
+    squares = shares @ ((values - data.mean) ** 2 * known)
+    retained, varies = np.ones(len(squares)), squares * data.scale > 0
+    np.divide(data.deviation**2 * (shares @ known), squares, out=retained, where=varies)
     rows = np.flatnonzero(missing.any(axis=1))
     if len(rows) == 0:
-        return data, None
+        return data, None, retained
     centred = values[rows] - data.mean
     standard = (centred * data.inverse_scale)[:, schema.responses]
     filled = np.ascontiguousarray(np.where(missing[rows], standard, np.nan).T)
-    return data, Gaps(data.coordinates(centred), shares[rows], filled)
+    return data, Gaps(data.coordinates(centred), shares[rows], filled), retained

@@ -97,6 +97,7 @@ def make_splits(cv: Any, rows: Ints, groups: Ints | None, seed: int, y: Any = No
 
 
 def _from_splitter(cv: Any, rows: Ints, groups: Ints | None, y: Any) -> Splits:
+    pairs: Iterable[Any]
     if hasattr(cv, "split"):
         own = {} if groups is None else {"groups": groups[rows]}
         try:
@@ -110,8 +111,13 @@ def _from_splitter(cv: Any, rows: Ints, groups: Ints | None, y: Any) -> Splits:
     trains, tests = [], []
     units = np.arange(rows[-1] + 1) if groups is None else groups
     for train, test in pairs:
-        trains.append(np.sort(rows[train]))
-        tests.append(np.unique(rows[test]))
+        try:
+            trains.append(np.sort(rows[train]))
+            tests.append(np.unique(rows[test]))
+        except IndexError:
+            raise ModelError(
+                f"`cv` names rows beyond the {len(rows)} that it must split."
+            ) from None
         if np.isin(units[tests[-1]], units[trains[-1]]).any():
             raise ModelError(
                 f"`cv` puts one {'row' if groups is None else 'group'} on both sides of a split, "

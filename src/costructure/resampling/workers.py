@@ -12,6 +12,7 @@ import scipy.linalg  # noqa: F401  (loads the BLAS that the kernels use, so that
 from joblib import Parallel, delayed, effective_n_jobs
 from threadpoolctl import ThreadpoolController
 
+from ..errors import ModelError
 from .progress import Watcher, current_watcher, stage, watched
 
 Shared = TypeVar("Shared")
@@ -62,6 +63,8 @@ def run(
                 advance()
             return results
 
+        if n_jobs == 0:
+            raise ModelError("`n_jobs` cannot be 0. Give a number of workers, or -1 for all cores.")
         workers = effective_n_jobs(n_jobs)
         with _thread_pools().limit(limits=1, user_api="blas"):
             for item in items:

@@ -3,16 +3,16 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
-from ..errors import DataError, ModelError
+from ..checks import one_of
+from ..errors import ModelError
 from ..estimator import THEME, fit_as_given
 from ..fitted.assembly import rank_notices
 from ..fitted.tuning import PathTables
 from ..resampling.folds import Folds
-from ..settings import candidate_of, one_of
+from ..settings import candidate_of
 from ..text import Summary, bullets, summary_of
 from .descent import RULES, Judge, descend
+from .procedure import require_variation
 from .requests import job_of
 from .tables import path_tables, settings_of
 
@@ -63,8 +63,7 @@ def backward_selection(
         raise ModelError("Give the products as pairs, or let THEMECV both screen and select.")
     splits = job.splits(cv, random_state) if test is None else job.procedure.splits(job.rows)
     judge = Judge(Folds(setup, splits, n_jobs))
-    if np.isnan(judge.yardstick.spread).all():
-        raise DataError("No response varies among the held-out rows, so no model can be judged.")
+    require_variation(judge.yardstick)
 
     schema, tally = setup.dataset.schema, judge.folds.tally
     start = candidate_of(schema.structure, request.origin.settings)

@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, blocks
 from ..core.baselines import Baseline
-from ..errors import DataError, ModelError
+from ..core.layout import INDICATOR
+from ..errors import DataError, ModelError, listing
 from ..fitted.assembly import predictor_of
 from ..fitted.intervals import MOST_ROWS_FOR_FOLDS, Intervals
 from ..fitted.predictor import Predictor
@@ -65,6 +66,29 @@ class HeldOut:
             parts.append(predictor.predict(dataset, test, remarks, end_to_end=end_to_end))
             self.capped += remarks.capped_predictors(predictor.schema)
         return np.concatenate(parts)
+
+    def oddities(self) -> list[str]:
+        """Sentences on the held-out cells that their folds had seen nothing like."""
+        dataset, far, unseen = self.procedure.setup.dataset, list[str](), list[str]()
+        for predictor, test in zip(self.predictors, self.splits.tests, strict=True):
+            schema, preparation, remarks = predictor.schema, predictor.preparation, Remarks()
+            used = schema.places(*schema.structure.predictors)
+            absent = (schema.layout.scaling == INDICATOR) & (preparation.high == 0)
+            for rows in blocks(test, len(absent)):
+                remarks.note(
+                    "unseen", rows, absent & (preparation.apply(dataset, rows, remarks) == 1)
+                )
+            for kind, found in (("far", far), ("unseen", unseen)):
+                found += [
+                    f"{schema.sources[j]} in row {dataset.index[row]}"
+                    for row, j in zip(*remarks.of(kind), strict=True)
+                    if j in used
+                ]
+        said = {
+            "Held out far beyond the training range, and not capped": far,
+            "Held out with a level that its fold never saw": unseen,
+        }
+        return [f"{what}: {listing(cells)}." for what, cells in said.items() if cells]
 
     def rivals(self, baselines: dict[str, Baseline]) -> dict[str, Floats]:
         """Held-out predictions of other methods, with our folds and each fold's preprocessing."""

@@ -13,6 +13,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..core.fitting import Blend, Candidates
+from ..errors import DataError
 from ..fitted.assembly import predictor_of
 from ..fitted.predictor import Predictor
 from ..preprocessing.cleaning import learn_cleaner
@@ -72,8 +73,8 @@ class Procedure:
         if self.test is not None:
             return Splits(np.union1d(rows, self.test), [self.test], "the test table", [rows])
         rows, cv = self.setup.weighted(rows), self.cv
-        if isinstance(cv, int):  # An outer fold may leave fewer groups than that.
-            cv = min(cv, max(len(members(rows, self.groups)), 2))
+        if isinstance(cv, int | np.integer):  # An outer fold may leave fewer groups than that.
+            cv = min(int(cv), max(len(members(rows, self.groups)), 2))
         splits = make_splits(cv, rows, self.groups, self.seed, self.setup.dataset.measured[:, 0])
         # So many rows rank the candidates well enough, and spare a pass over tall data for each.
         return replace(splits, most_judged=FEW_ROWS)
@@ -85,6 +86,8 @@ class Procedure:
             setup = with_screened_pairs(self.setup, rows, self.groups)
             return Choice(setup, setup.learn(rows), only, Blend.only(only))
         splits = self.splits(rows)
+        if self.test is not None:
+            require_variation(Yardstick.of(self.setup.dataset, self.test))
         held_out = min(len(np.unique(splits.judged_rows)), MOST_EVIDENT_ROWS)
         setup, judge = self._transformed(rows, splits, held_out, n_jobs)
         if setup.dataset.schema.structure.screened:
@@ -134,6 +137,11 @@ class Procedure:
         errors = np.array([judge.error(probe).min() for judge in judges])
         better = int(_evidence(errors, held_out)[0] > NEGLIGIBLE_EVIDENCE)
         return setups[better], judges[better]
+
+
+def require_variation(yardstick: Yardstick) -> None:
+    if np.isnan(yardstick.spread).all():
+        raise DataError("No response varies among the held-out rows, so no model can be judged.")
 
 
 def roughly(setup: Setup) -> Setup:

@@ -8,11 +8,11 @@ import numpy as np
 
 from ..arrays import Ints
 from ..base import BaseTHEME, Request
-from ..errors import ModelError
+from ..checks import seed_of
+from ..errors import DataError, ModelError
 from ..preprocessing.encoding import encode
 from ..preprocessing.table import table_of
 from ..resampling.splits import Splits, group_codes, make_splits
-from ..settings import seed_of
 from .procedure import Procedure
 from .search import search_of
 
@@ -32,6 +32,8 @@ class Job(NamedTuple):
     def followed_by(self, data: Any, sample_weight: Any) -> tuple["Job", Ints]:
         """This job with another table's rows after its own, and those rows' numbers."""
         setup, table, groups = self.procedure.setup, table_of(data), self.procedure.groups
+        if len(table) == 0:
+            raise DataError("A test or validation table has no rows.")
         named = isinstance(sample_weight, str) and sample_weight in table.places
         more = encode(table, setup.dataset.schema, sample_weight if named else None)
         both = setup.dataset.followed_by(more)
@@ -44,10 +46,18 @@ class Job(NamedTuple):
 def job_of(model: Any, data: Any, y: Any, groups: Any, sample_weight: Any, test: Any = None) -> Job:
     if not isinstance(model, BaseTHEME):
         raise ModelError(f"The model must be a THEME or a THEMECV, not a {type(model).__name__}.")
-    request = model.request(data, y, sample_weight)
+    request = model.request(data, y, sample_weight, groups)
     setup, settings = request.setup, request.origin.settings
     search = search_of(setup.dataset.schema.structure, settings)
     codes = group_codes(request.table, groups)
+    # Forgetting a tuned model's groups would leak, and forgetting its weights would test another.
+    if (earlier := vars(model).get("_job")) and _same_rows(earlier.request, request):
+        if groups is None and earlier.procedure.groups is not None:
+            codes = earlier.procedure.groups[earlier.rows]
+        if sample_weight is None:
+            weights = earlier.request.setup.dataset.weights
+            setup = replace(setup, dataset=replace(setup.dataset, weights=weights))
+            request = request._replace(setup=setup)
     cv = settings.get("cv")
     if isinstance(cv, Iterable) and not isinstance(cv, str):
         cv = _among_weighted(cv, setup.dataset.weights > 0)
@@ -57,6 +67,11 @@ def job_of(model: Any, data: Any, y: Any, groups: Any, sample_weight: Any, test:
         return job
     job, rows = job.followed_by(test, sample_weight)
     return job._replace(procedure=replace(job.procedure, test=rows))
+
+
+def _same_rows(first: Request, second: Request) -> bool:
+    a, b = first.setup.dataset, second.setup.dataset
+    return a.index.equals(b.index) and np.array_equal(a.measured, b.measured, equal_nan=True)
 
 
 def _among_weighted(splits: Iterable[Any], kept: np.ndarray) -> list[tuple[Ints, Ints]]:

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
+from ..checks import number, one_of, whole_number
 from ..core.fitting import Candidates
 from ..errors import ModelError
 from ..preprocessing.recipe import themes_with
-from ..settings import candidate_of, number, one_of, whole_number, why_too_small
+from ..settings import candidate_of, why_too_small
 from ..structure import Structure
 from .descent import RULES
 

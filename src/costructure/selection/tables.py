@@ -54,7 +54,9 @@ def path_tables(
         "rmse": yardstick.rmse(held_out),
     }
     counts = counts_table(schema, path.models.counts)
-    overall = {name: yardstick.overall(own) for name, own in measures.items() if name != "rmse"}
+    overall: dict[str, Any] = {
+        name: yardstick.overall(own) for name, own in measures.items() if name != "rmse"
+    }
     overall["criterion"] = fits.criterion
     if len(path.models.shrinkages) > 1:
         overall["shrinkage"] = path.models.shrinkages[path.shrinkages]

@@ -119,6 +119,7 @@ class THEMECV(BaseTHEME):
 
         A `test` table tunes the model in place of cross-validation, and is not fitted.
         """
+        self.__dict__.pop("_job", None)
         job, tally = job_of(self, X, y, groups, sample_weight, test), Tally()
         choice = job.procedure.choose(job.rows, self.n_jobs)
         learnt, dataset = choice.learnt, job.request.setup.dataset
@@ -164,6 +165,7 @@ class THEMECV(BaseTHEME):
         if self._validation is None:
             procedure = self._job.procedure
             splits = replace(procedure, test=None).splits(self._job.rows)
+            splits = replace(splits, most_judged=None)
             self._validation = validation_of(HeldOut.nested(procedure, splits, self.n_jobs))
         return self._validation
 

@@ -11,6 +11,7 @@ import pandas as pd
 
 from ..arrays import Floats, Ints
 from ..base import BaseTHEME
+from ..checks import number
 from ..core.baselines import BASELINES, Baseline
 from ..errors import InputError, ModelError, suggestion
 from ..fitted.remarks import lacking_themes
@@ -18,9 +19,9 @@ from ..preprocessing.dataset import Dataset
 from ..resampling.folds import Folds
 from ..resampling.scoring import Errors, Yardstick, errors_of
 from ..resampling.splits import Splits
-from ..settings import number
 from ..text import Summary, bullets, summary_of, table_text
 from .held_out import HeldOut
+from .overlap import refuse_shared_rows
 from .requests import job_of
 
 
@@ -140,7 +141,7 @@ class Validation:
             f"Mean Q² is {1 - self.error:.3f}, by {self.method}.",
             table_text(self.by_equation),
             table_text(self.by_column),
-            bullets("Notices", self.notices),
+            bullets("Notices", self.notices + self.held_out.oddities()),
         )
 
     def __repr__(self) -> str:
@@ -223,6 +224,9 @@ def validate(
     sample_weight: Any = None,
 ) -> Validation:
     """Fit the model to `data`, tuned on `test` if that is given, and judge it on `validation`."""
+    tables = {"training": data, "test": test, "validation": validation}
+    frames = {role: own for role, own in tables.items() if isinstance(own, pd.DataFrame)}
+    refuse_shared_rows(frames, groups if isinstance(groups, str) else None)
     job = job_of(model, data, None, groups, sample_weight, test)
     job, rows = job.followed_by(validation, sample_weight)
     splits = Splits(rows, [rows], "the validation table", [job.rows])

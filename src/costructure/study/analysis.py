@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from costructure.checks import whole_number
 from costructure.errors import DataError, ModelError, listing, suggestion
 from costructure.examples import Example
 from costructure.fitted.diagnosis import Diagnosis
@@ -16,10 +17,9 @@ from costructure.fitted.summary import summarise
 from costructure.fitted.tuning import LEVEL, Verdict
 from costructure.inference import Bootstrap, PermutationTest, bootstrap, permutation_test
 from costructure.model_file import Settings
-from costructure.new_rows import refuse_shared_rows
 from costructure.selection import THEMECV, Validation, validate
+from costructure.selection.overlap import refuse_shared_rows
 from costructure.selection.validation import allowance
-from costructure.settings import whole_number
 from costructure.text import Summary, bullets, counted, summary_of, table_text
 
 from .description import Study, opened
