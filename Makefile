@@ -20,6 +20,7 @@ bench: .venv/.installed-bench
 	set -e; for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py; done
 
 # One stamp for each set of extras, so that the demo does not wait for the test tools.
+EXTRAS_run := [app]
 EXTRAS_dev := [dev]
 EXTRAS_bench := [bench]
 

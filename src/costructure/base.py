@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -27,6 +27,9 @@ from .resampling.learning import Setup
 from .resampling.scoring import Yardstick, errors_of
 from .settings import system_of
 from .text import Summary
+
+if TYPE_CHECKING:
+    from .plots import Plots
 
 _LABELLED = (pd.DataFrame, pd.Series, Mapping, Table)
 _AS_GIVEN: dict[str, Any] = {"dtype": None, "ensure_all_finite": False}
@@ -119,6 +122,19 @@ class BaseTHEME(TransformerMixin, RegressorMixin, BaseEstimator):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a file that `costructure.load` and `costructure predict` read."""
         write_model(self._fitted, path)
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write the findings and the figures to one HTML file that needs no network."""
+        from .report import write_report
+
+        write_report(self, path)
+
+    @property
+    def plot(self) -> "Plots":
+        """The figures, such as `model.plot.circle("blend")`. Each is an Altair chart."""
+        from .plots import Plots
+
+        return Plots(self)
 
     @property
     def scores_(self) -> dict[str, pd.DataFrame]:
