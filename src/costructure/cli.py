@@ -200,7 +200,7 @@ def predict(
     from costructure.files import replace_file
     from costructure.fitted import read_model
     from costructure.new_rows import expected_by, read_new_rows
-    from costructure.outputs import prediction_table
+    from costructure.predictions import prediction_table
     from costructure.sources import errors_naming_tables
     from costructure.tables import csv_bytes
 
