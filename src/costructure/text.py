@@ -23,7 +23,7 @@ def table_text(frame: pd.DataFrame, most: int | None = MOST_ROWS) -> str:
     """A table to three decimals, with the middle of a long one left out."""
     with pd.option_context("display.max_colwidth", None):
         return frame.to_string(
-            float_format=_number, na_rep="-", max_rows=most, min_rows=most, index_names=False
+            float_format=number_text, na_rep="-", max_rows=most, min_rows=most, index_names=False
         )
 
 
@@ -39,5 +39,5 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def _number(value: float) -> str:
+def number_text(value: float) -> str:
     return f"{value:.3f}" if value == 0 or 1e-3 <= abs(value) < 1e6 else f"{value:.1e}"

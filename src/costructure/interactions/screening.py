@@ -51,17 +51,15 @@ class Screen:
             f"{counted(self.responses.shape[1], 'response')}, "
             f"{self.n_candidates:,} of {counted(self.n_pairs, 'pair')} tested."
         )
+        verdict = self.verdict()
         if not self.n_candidates:
-            verdict = "Nothing could be tested, so this says nothing about interactions."
             return summary_of(head, verdict, bullets("Notices", self.notices))
-        level = f"at the {100 * self.alpha:g}% level, over all pairs and responses"
-        verdict = f"No interaction was found {level}. That does not show that there is none."
         if len(self.findings):
-            verdict = f"{counted(len(self.findings), 'finding')} {level}\n{_text(self.findings)}"
+            verdict = f"{verdict.removesuffix('.')}\n{_text(self.findings)}"
         return summary_of(
             head,
             verdict,
-            bullets("Pairs that fit nearly as well", map(_look_alikes, self._doubtful())),
+            bullets("Pairs that fit nearly as well", self.doubts()),
             "Effects that these data would show four times in five; smaller ones may well be "
             f"there\n{table_text(self.detectable)}",
             f"Closest pairs, which are not findings\n{_text(self.closest)}"
@@ -72,8 +70,18 @@ class Screen:
             bullets("Notices", self.notices),
         )
 
-    def _doubtful(self) -> Iterator[Any]:
-        return (finding for finding in self.findings.itertuples() if finding.look_alikes)
+    def verdict(self) -> str:
+        """Whether anything was found, in words."""
+        if not self.n_candidates:
+            return "Nothing could be tested, so this says nothing about interactions."
+        level = f"at the {100 * self.alpha:g}% level, over all pairs and responses"
+        if len(self.findings):
+            return f"{counted(len(self.findings), 'finding')} {level}."
+        return f"No interaction was found {level}. That does not show that there is none."
+
+    def doubts(self) -> list[str]:
+        """A sentence for each finding that other pairs fit nearly as well."""
+        return [_look_alikes(own) for own in self.findings.itertuples() if own.look_alikes]
 
     def __repr__(self) -> str:
         return str(self.summary())

@@ -46,7 +46,7 @@ class Job(NamedTuple):
 def job_of(model: Any, data: Any, y: Any, groups: Any, sample_weight: Any, test: Any = None) -> Job:
     if not isinstance(model, BaseTHEME):
         raise ModelError(f"The model must be a THEME or a THEMECV, not a {type(model).__name__}.")
-    request = model.request(data, y, sample_weight, groups)
+    request = data if isinstance(data, Request) else model.request(data, y, sample_weight, groups)
     setup, settings = request.setup, request.origin.settings
     search = search_of(setup.dataset.schema.structure, settings)
     codes = group_codes(request.table, groups)

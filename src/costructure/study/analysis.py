@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from costructure.base import Request
 from costructure.checks import whole_number
 from costructure.errors import DataError, ModelError, listing, suggestion
 from costructure.examples import Example
@@ -51,7 +52,7 @@ class Analysis:
         parts = [bullets(f"Honest error{how}", sentences), self.study.heading]
         if self.validation is not None:
             parts.append(f"Held-out Q², beside PLS and ridge\n{table_text(verdict.table)}")
-            responses = self._held_out_errors(self.validation)
+            responses = self.held_out_errors(self.validation)
             if self.study.limits:
                 responses = responses.loc[list(self.study.limits)]
             parts.append(table_text(responses, MOST_RESPONSES_SHOWN))
@@ -63,7 +64,7 @@ class Analysis:
         notices = list(dict.fromkeys([*fitted.notices, *self.notices]))
         return summary_of(
             *parts,
-            bullets("Be wary", self._cautions()),
+            bullets("Be wary", self.cautions()),
             summarise(replace(fitted, verdict=None, notices=notices)),
             bullets("Reading", self.study.notes),
         )
@@ -72,7 +73,7 @@ class Analysis:
         """Every table, by name. Those of a part that was left out are absent."""
         tables = {"equations": self.verdict.table.rename_axis("equation")}
         if self.validation is not None:
-            tables["validation"] = self._held_out_errors(self.validation).rename_axis("response")
+            tables["validation"] = self.held_out_errors(self.validation).rename_axis("response")
             tables["held_out_predictions"] = self.validation.predictions
         tables |= model_tables(self.model) | effect_tables(self.effects)
         if (test := self.permutation) is not None:
@@ -96,12 +97,14 @@ class Analysis:
             for name, own in tables.items()
         }
 
-    def _held_out_errors(self, validation: Validation) -> pd.DataFrame:
+    def held_out_errors(self, validation: Validation) -> pd.DataFrame:
+        """By response, with the share of errors within its limit if the study gives limits."""
         if not self.study.limits:
             return validation.by_column
         return validation.by_column.assign(within_limit=validation.within(self.study.limits))
 
-    def _cautions(self) -> list[str]:
+    def cautions(self) -> list[str]:
+        """Sentences on unstable components and unusual rows."""
         lines = []
         if self.bootstrap is not None and len(stability := self.bootstrap.stability.dropna()):
             least = stability.nsmallest(3)
@@ -121,7 +124,7 @@ class Analysis:
 
 def analyse(study: Study) -> Analysis:
     """Tune and fit the study's model, judge it on held-out rows, and test what it says."""
-    settings, data, model = study.settings, study.data, study.model()
+    data, model = study.data, study.model()
     _check(study, model)
     rows: dict[str, Any] = {"groups": study.groups, "sample_weight": study.weights}
     validation = None
@@ -134,8 +137,33 @@ def analyse(study: Study) -> Analysis:
             "To judge the model on those rows, give them as 'validation'."
         )
     model.adopt(replace(fitted, origin=replace(fitted.origin, reading=study.reading)))
+    return _examine(study, model, data, validation)
 
-    verdict = model.assess(validation)
+
+def analyse_model(model: THEMECV) -> Analysis | None:
+    """Judge and test a model that is already fitted; None if it no longer has its rows."""
+    fitted, job = model.model_, vars(model).get("_job")
+    if job is None:
+        return None
+    structure = fitted.structure
+    study = Study(
+        "",
+        pd.DataFrame(index=fitted.index),
+        {theme: list(map(str, names)) for theme, names in structure.themes.items()},
+        {theme: list(names) for theme, names in structure.equations.items()},
+        Settings(cv=model.cv if isinstance(model.cv, int | str) else None),
+    )
+    analysis = _examine(study, model, job.request, None)
+    if analysis.validation is not None and analysis.validation.method != analysis.verdict.method:
+        # It was judged on a validation table, whose rows it does not keep.
+        return replace(analysis, validation=None)
+    return analysis
+
+
+def _examine(
+    study: Study, model: THEMECV, data: pd.DataFrame | Request, validation: Validation | None
+) -> Analysis:
+    settings, verdict = study.settings, model.assess(validation)
     notices = list(verdict.notices)
 
     def attempt(what: str, work: Callable[[], Result]) -> Result | None:
@@ -149,7 +177,8 @@ def analyse(study: Study) -> Analysis:
         # Prediction intervals need the outer folds, whichever rows gave the headline.
         nested = attempt("Prediction intervals were", lambda: model.validation_)
         validation = validation or nested
-    common: dict[str, Any] = rows | {"n_jobs": model.n_jobs, "random_state": model.random_state}
+    common: dict[str, Any] = {"groups": study.groups, "sample_weight": study.weights}
+    common |= {"n_jobs": model.n_jobs, "random_state": model.random_state}
     test = draws = None
     if settings.n_permutations != 0:
         count = settings.model_dump(include={"n_permutations", "cv"}, exclude_none=True)
@@ -158,14 +187,15 @@ def analyse(study: Study) -> Analysis:
         size = settings.model_dump(include={"n_resamples"}, exclude_none=True)
         draws = attempt("The bootstrap was", lambda: bootstrap(model, data, **common | size))
     notices += [notice for part in (test, draws) if part is not None for notice in part.notices]
-    diagnosis = attempt("Diagnosis was", lambda: model.diagnose(data))
+    table = data.table if isinstance(data, Request) else data
+    diagnosis = attempt("Diagnosis was", lambda: model.diagnose(table))
     return Analysis(
         study, model, verdict, validation, test, draws, model.effects(), diagnosis,
         list(dict.fromkeys(notices)),
     )  # fmt: skip
 
 
-def _tested(model: THEMECV, data: pd.DataFrame, options: dict[str, Any]) -> PermutationTest:
+def _tested(model: THEMECV, data: Any, options: dict[str, Any]) -> PermutationTest:
     test = permutation_test(model, data, **options)
     # These are computed on first use, which must fall within the run that can be cancelled.
     test.contributions, test.component_p_values  # noqa: B018

@@ -1,4 +1,4 @@
-"""The parts of an analysis as flat tables, fit for a CSV file."""
+"""The parts of an analysis as flat tables, fit for a spreadsheet."""
 
 import pandas as pd
 
