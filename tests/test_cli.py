@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import shared_data
-from command_line import in_an_empty_folder, run
+from command_line import in_an_empty_folder, result, run
 
 from costructure import THEME, THEMECV, load, study
 from costructure.errors import Cancelled
 from costructure.examples import simulated_study
 from costructure.inference import bootstrap, permutation_test
 from costructure.model_file import Settings, read_model_file
-from costructure.outputs import RESULT_FILES
 from costructure.resampling import Watcher, watched
 from costructure.selection import cross_validate, validate
 
@@ -45,10 +44,6 @@ def model_file(tmp_path):
         return folder / "model.toml"
 
     return write
-
-
-def result(name, **options):
-    return pd.read_csv(f"results/{name}.csv", **options)
 
 
 def contents(folder):
@@ -82,7 +77,9 @@ def test_fit_tunes_validates_and_tests_as_python_does(run, model_file, tmp_path)
     file = model_file(settings, top, usual={"n_permutations": 19, "n_resamples": 10})
     status, out, _ = run("fit", file)
     assert status == 0 and "within_limit" in out
-    assert {path.name for path in (tmp_path / "results").glob("[!.]*")} == set(RESULT_FILES)
+    written = {path.name for path in (tmp_path / "results").glob("[!.]*")}
+    assert written == {"report.html", "results.xlsx", "model.costructure", "summary.txt"}
+    assert all(name in out for name in written)
 
     data, model = STUDY.data, THEMECV(THEMES, EQUATIONS, **tomllib.loads(settings))
     model.fit(data)
@@ -234,7 +231,8 @@ def test_odd_names_stay_text(run, model_file):
     data = STUDY.data.rename(columns=dict(zip(THEMES["intense"], names, strict=False)))
     status, out, _ = run("fit", model_file(data=data, themes=THEMES | {"intense": names}))
     assert status == 0 and all(name in out for name in names)
-    assert list(result("responses")["response"]) == [*names[:2], "'=SUM(A1)"]
+    assert list(result("responses")["response"]) == names
+    assert "'=SUM(A1)" in run("predict", MODEL, "study/data.csv")[1]
 
 
 def test_a_warning_is_one_plain_line(run, model_file):

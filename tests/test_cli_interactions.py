@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from command_line import in_an_empty_folder, run
+from command_line import in_an_empty_folder, result, run
 from numpy.testing import assert_allclose
 
-from costructure import load
+from costructure import load, study
 from costructure.interactions.screening import screen_interactions
 from costructure.model_file import ModelFile, read_model_file
 from costructure.model_text import model_text
@@ -39,6 +39,7 @@ n_resamples = 10
 n_jobs = 1
 {settings}
 """
+SCREEN = "interaction-results"
 PLAIN = 'taste = ["sugars", "acids"]'
 WITH_PRODUCTS = 'taste = ["sugars", "acids", "synergy"]'
 
@@ -60,7 +61,7 @@ def write(more="", equations=PLAIN, settings="", top="", data=None):
 
 
 def found():
-    table = pd.read_csv("results/interactions/findings.csv")
+    table = result("findings", SCREEN)
     return table[["equation", "response", "left", "right"]].to_numpy().tolist()
 
 
@@ -86,8 +87,8 @@ def test_a_product_theme_is_fitted_judged_and_predicted_from_its_parents(run, pr
         "fit", write(f"[products]\nsynergy = {products}", WITH_PRODUCTS, settings)
     )
     assert status == 0, error
-    assert "a_x_b" in pd.read_csv("results/coefficients.csv")["predictor"].tolist()
-    assert pd.read_csv("results/validation.csv")["q2"][0] > 0.8
+    assert "a_x_b" in result("coefficients")["predictor"].tolist()
+    assert result("validation")["q2"][0] > 0.8
     assert run("predict", "results/model.costructure", "new.csv", "--out", "new_y.csv")[0] == 0
     predicted = pd.read_csv("new_y.csv")
     assert_allclose(predicted["y"], load("results/model.costructure").predict(new)["y"])
@@ -102,21 +103,35 @@ def test_a_test_table_tunes_a_model_with_products(run):
     assert "a_x_b" in load("results/model.costructure").coef_["taste"].index
 
 
-def test_the_screen_and_the_fit_share_a_folder(run):
+def test_the_screen_and_the_fit_never_replace_each_other(run, monkeypatch):
     assert run("fit", write())[0] == 0
     fitted = files_in("results")
     status, printed, _ = run("interactions", "model.toml")
     assert status == 0 and "each equation" not in printed
     assert found() == [["taste", "y", "a", "b"]]
-    screened = files_in("results/interactions")
+    assert run("interactions", "model.toml")[0] == 0
+    screened = files_in(SCREEN)
     assert screened["summary.txt"].decode() in printed
-    assert files_in("results") == fitted
-    assert run("fit", "model.toml")[0] == run("interactions", "model.toml")[0] == 0
-    assert files_in("results/interactions") == screened
+    assert b"Interaction screen" in screened["report.html"]
 
-    Path("results/interactions/findings.csv").write_text("mine")
+    for long_work in ("analyse_file", "screen_file"):
+        monkeypatch.setattr(study, long_work, lambda *_: pytest.fail("It was not refused in time."))
+    status, _, error = run("interactions", "model.toml", "--out", "results")
+    assert status == 2 and "results of a fit" in error
+    status, _, error = run("fit", "model.toml", "--out", SCREEN)
+    assert status == 2 and "results of an interaction screen" in error
+    assert (files_in("results"), files_in(SCREEN)) == (fitted, screened)
+
+    Path(SCREEN, "results.xlsx").write_text("mine")
     assert run("interactions", "model.toml")[0] == 2
-    assert Path("results/interactions/findings.csv").read_text() == "mine"
+    assert Path(SCREEN, "results.xlsx").read_text() == "mine"
+
+
+def test_an_emptied_folder_may_serve_the_other_command(run):
+    assert run("interactions", write())[0] == 0
+    for path in Path(SCREEN).glob("[!.]*"):
+        path.unlink()
+    assert run("fit", "model.toml", "--out", SCREEN)[0] == 0
 
 
 @pytest.mark.parametrize(
@@ -186,7 +201,7 @@ def test_the_files_groups_covariates_seed_and_options_reach_the_screen(run):
 def test_a_wrong_entry_is_named_and_nothing_is_written(run, more, message):
     status, _, error = run("interactions", write(more))
     assert status == 2 and "model.toml" in error and message in error
-    assert not Path("results").exists()
+    assert not Path(SCREEN).exists()
 
 
 def test_products_and_interactions_are_written_back_as_they_were_read():

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import shared_data
-from command_line import in_an_empty_folder, run
+from command_line import in_an_empty_folder, result, run
 
 from costructure import THEME, load
 from costructure.model_file import read_model_file
@@ -202,12 +202,12 @@ def test_held_out_rows_may_be_part_of_the_main_table(run):
     DATA.assign(set=["a"] * 8 + ["b"] * 4).to_csv("data.csv")
     settings = 'validation = { rows = { set = "b" } }'
     assert fit(run, 'data = "data.csv"\nrows = { set = "a" }', LISTS, settings)[0] == 0
-    by_filter = Path("results/validation.csv").read_text()
+    by_filter = result("validation").to_csv()
     assert_refused(fit(run, 'data = "data.csv"', LISTS, settings), "includes the training rows")
     DATA[:8].to_csv("data.csv")
     DATA[8:].rename(columns=str.upper).to_csv("test.csv")
     assert fit(run, 'data = "data.csv"', LISTS, 'validation = "test.csv"')[0] == 0
-    assert Path("results/validation.csv").read_text() == by_filter
+    assert result("validation").to_csv() == by_filter
 
 
 @pytest.mark.parametrize(

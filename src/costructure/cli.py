@@ -138,7 +138,7 @@ def fit(model_file: Path, /, *, out: Path = Path("results"), n_jobs: int | None 
     model_file
         The TOML file that names the data, the themes and the equations.
     out
-        The folder for the summary, the tables and the saved model.
+        The folder for report.html, results.xlsx, model.costructure and summary.txt.
     n_jobs
         The number of workers. By default, one for each core.
     """
@@ -150,7 +150,7 @@ def fit(model_file: Path, /, *, out: Path = Path("results"), n_jobs: int | None 
 
 
 @app.command
-def interactions(model_file: Path, /, *, out: Path = Path("results")) -> None:
+def interactions(model_file: Path, /, *, out: Path = Path("interaction-results")) -> None:
     """Screen each equation of a model file for pairs of predictors that interact.
 
     Parameters
@@ -158,17 +158,15 @@ def interactions(model_file: Path, /, *, out: Path = Path("results")) -> None:
     model_file
         The TOML file that names the data, the themes and the equations.
     out
-        The results folder. The summary and the tables go into its subfolder "interactions".
+        The folder for report.html, results.xlsx and summary.txt. It may not be a fit's.
     """
-    from costructure.outputs import check_screening_folder, screening_folder, write_screening
+    from costructure.outputs import check_screening_folder, guide_to, write_screening
     from costructure.study import screen_file
 
-    folder = screening_folder(out)
-    check_screening_folder(folder)
+    check_screening_folder(out)
     screening = screen_file(model_file)
-    write_screening(screening, folder)
-    print(screening.summary())
-    print(f"\nThis summary and the tables are in {folder}")
+    write_screening(screening, out)
+    print(screening.summary(), guide_to(out), sep="\n\n")
 
 
 @app.command
@@ -234,7 +232,7 @@ def demo(
     example
         A simulated study of 19 products, or real data on 442 diabetes patients.
     out
-        The folder for the summary, the tables and the saved model.
+        The folder for report.html, results.xlsx, model.costructure and summary.txt.
     n_jobs
         The number of workers. By default, one for each core.
     """
@@ -275,11 +273,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _deliver(analysis: "Analysis", folder: Path) -> None:
-    from costructure.outputs import write_results
+    from costructure.outputs import guide_to, write_results
 
     write_results(analysis, folder)
-    print(analysis.summary())
-    print(f"\nThis summary, the tables and model.costructure are in {folder}")
+    print(analysis.summary(), guide_to(folder), sep="\n\n")
 
 
 def _refuse(message: str) -> int:

@@ -35,8 +35,7 @@ def check_folder(folder: Path, names: Sequence[str]) -> None:
         raise InputError(f"{nearest} is not a folder. Choose another folder for the results.")
     if not os.access(nearest, os.W_OK):
         raise InputError(f"{nearest} cannot be written to. Choose another folder for the results.")
-    record = folder / _RECORD
-    recorded = record.read_bytes().splitlines() if record.exists() else []
+    recorded = _recorded(folder)
     foreign = [
         path.name
         for path in _present(folder, names)
@@ -48,6 +47,11 @@ def check_folder(folder: Path, names: Sequence[str]) -> None:
             "write or which changed since. Move or rename what you want to keep, or choose "
             "another folder."
         )
+
+
+def last_written(folder: Path) -> list[str]:
+    """The names of the files that `replacing_files` last put into a folder."""
+    return [line.partition(b"  ")[2].decode(errors="replace") for line in _recorded(folder)]
 
 
 @contextmanager
@@ -91,6 +95,11 @@ def _move_all_or_none(moves: list[tuple[Path, Path]]) -> None:
 
 def _present(folder: Path, names: Sequence[str]) -> list[Path]:
     return [folder / name for name in names if os.path.lexists(folder / name)]
+
+
+def _recorded(folder: Path) -> list[bytes]:
+    record = folder / _RECORD
+    return record.read_bytes().splitlines() if record.exists() else []
 
 
 def _record_line(path: Path) -> bytes:

@@ -1,70 +1,85 @@
 """What the commands write: the results of an analysis or a screen."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TypeVar
 
-from costructure.files import check_folder, replacing_files
+from costructure.errors import InputError
+from costructure.files import check_folder, last_written, replacing_files
+from costructure.report import report_html, screening_html, workbook_bytes
+from costructure.report.glossary import MEANINGS
+from costructure.report.workbook import fits_a_sheet
+from costructure.study import Analysis, Screening
 from costructure.tables import csv_bytes
 
-if TYPE_CHECKING:  # `predict` must not load scikit-learn.
-    from costructure.study import Analysis, Screening
+REPORT, WORKBOOK, SUMMARY, MODEL = "report.html", "results.xlsx", "summary.txt", "model.costructure"
+MOST_CELLS_IN_CSV = 10_000_000  # More would take minutes to write.
+Results = TypeVar("Results", Analysis, Screening)
 
 # The names are fixed, so that no name of a theme ever becomes part of a path.
-RESULT_FILES = (
-    "summary.txt",
-    "model.costructure",
-    "responses.csv",
-    "coefficients.csv",
-    "component_coefficients.csv",
-    "components.csv",
-    "scores.csv",
-    "selection.csv",
-    "selection_by_equation.csv",
-    "selection_by_column.csv",
-    "validation.csv",
-    "held_out_predictions.csv",
-    "equations.csv",
-    "themes.csv",
-    "importance.csv",
-    "stability.csv",
-    "effects.csv",
-    "theme_effects.csv",
-    "diagnosis.csv",
-    "diagnosis_limits.csv",
-    "alarms.csv",
-)
-SCREENING_FILES = ("summary.txt", "findings.csv", "closest.csv", "detectable.csv")
+_LARGE_TABLES = {name: f"results-{name}.csv" for name in MEANINGS}
+_SCREENING_FILES = (REPORT, WORKBOOK, SUMMARY, *_LARGE_TABLES.values())
+_RESULT_FILES = (*_SCREENING_FILES, MODEL)
 
 
 def check_results_folder(folder: Path) -> None:
     """Refuse a folder that `write_results` would refuse, before the long work starts."""
-    check_folder(folder, RESULT_FILES)
+    _spare(folder, "an interaction screen", MODEL not in last_written(folder))
+    check_folder(folder, _RESULT_FILES)
 
 
-def write_results(analysis: "Analysis", folder: Path) -> None:
+def write_results(analysis: Analysis, folder: Path) -> None:
     """Replace the results in a folder: all of them, or none."""
-    with replacing_files(folder, RESULT_FILES) as draft:
-        _write_summary_and_tables(analysis, draft)
-        analysis.model.save(draft / "model.costructure")
-
-
-def screening_folder(results: Path) -> Path:
-    """A screen has a folder of its own within the results, so that each is replaced alone."""
-    return results / "interactions"
+    check_results_folder(folder)
+    with replacing_files(folder, _RESULT_FILES) as draft:
+        _write(analysis, report_html, draft)
+        analysis.model.save(draft / MODEL)
 
 
 def check_screening_folder(folder: Path) -> None:
     """Refuse a folder that `write_screening` would refuse, before the long work starts."""
-    check_folder(folder, SCREENING_FILES)
+    _spare(folder, "a fit", MODEL in last_written(folder))
+    check_folder(folder, _SCREENING_FILES)
 
 
-def write_screening(screening: "Screening", folder: Path) -> None:
+def write_screening(screening: Screening, folder: Path) -> None:
     """Replace the results of a screen in a folder: all of them, or none."""
-    with replacing_files(folder, SCREENING_FILES) as draft:
-        _write_summary_and_tables(screening, draft)
+    check_screening_folder(folder)
+    with replacing_files(folder, _SCREENING_FILES) as draft:
+        _write(screening, screening_html, draft)
 
 
-def _write_summary_and_tables(results: "Analysis | Screening", folder: Path) -> None:
-    (folder / "summary.txt").write_text(results.summary() + "\n", encoding="utf-8")
-    for name, table in results.tables().items():
-        (folder / f"{name}.csv").write_bytes(csv_bytes(table))
+def guide_to(folder: Path) -> str:
+    """Which files were written, and what each is for."""
+    uses = {
+        REPORT: "the findings and figures: open it in a browser",
+        WORKBOOK: "every table",
+        MODEL: "the model, for costructure predict",
+        SUMMARY: "the text above",
+    } | dict.fromkeys(_LARGE_TABLES.values(), "a table too large for the workbook")
+    paths = {str(folder / name): uses[name] for name in uses if name in last_written(folder)}
+    width = max(map(len, paths))
+    return "\n".join(["Written", *(f"  {path:{width}}  {use}" for path, use in paths.items())])
+
+
+def _spare(folder: Path, other: str, was_theirs: bool) -> None:
+    """A fit and a screen give their files the same names, so each needs a folder of its own."""
+    if was_theirs and any((folder / name).exists() for name in last_written(folder)):
+        raise InputError(
+            f"{folder} holds the results of {other}, which these would replace. "
+            "Give --out another folder."
+        )
+
+
+def _write(results: Results, html_of: Callable[[Results], str], folder: Path) -> None:
+    tables = results.tables()
+    large = {
+        name: _LARGE_TABLES[name]
+        for name, table in tables.items()
+        if not fits_a_sheet(table) and table.size <= MOST_CELLS_IN_CSV
+    }
+    for name, file in large.items():
+        (folder / file).write_bytes(csv_bytes(tables[name]))
+    (folder / WORKBOOK).write_bytes(workbook_bytes(tables, large))
+    (folder / REPORT).write_bytes(html_of(results).encode())
+    (folder / SUMMARY).write_text(results.summary() + "\n", encoding="utf-8")

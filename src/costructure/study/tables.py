@@ -34,10 +34,13 @@ def effect_tables(effects: Effects) -> dict[str, pd.DataFrame]:
 
 def diagnosis_tables(diagnosis: Diagnosis) -> dict[str, pd.DataFrame]:
     measures = [diagnosis.t2.add_suffix("_t2"), diagnosis.distance.add_suffix("_distance")]
+    alarms = diagnosis.alarms.assign(position=diagnosis.alarms["position"].to_numpy() + 1)
+    if isinstance(diagnosis.t2.index, pd.RangeIndex) and alarms.index.name is None:
+        alarms = alarms.set_index("position")  # The rows have no labels but their places.
     return {
         "diagnosis": pd.concat(measures, axis="columns"),
         "diagnosis_limits": diagnosis.limits.rename_axis("theme"),
-        "alarms": diagnosis.alarms.assign(position=diagnosis.alarms["position"].to_numpy() + 1),
+        "alarms": alarms,
     }
 
 
