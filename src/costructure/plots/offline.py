@@ -40,7 +40,9 @@ def script() -> str:
 
     The bundle's short top-level names would clash with a page's own, so a function encloses it.
     """
-    bundle = vl_convert.javascript_bundle(vl_version=alt.SCHEMA_VERSION.rsplit(".", 1)[0])
+    version = alt.SCHEMA_VERSION.rsplit(".", 1)[0]
+    # The library's type stub asks for a snippet, which is optional.
+    bundle = vl_convert.javascript_bundle(vl_version=version)  # type: ignore[call-arg]
     return f"(function () {{\nif (globalThis.costructureEmbed) return;\n{bundle}\n{_EMBED}}})();"
 
 

@@ -45,6 +45,7 @@ __all__ = [
     "VERMILION",
     "Figure",
     "finish",
+    "packed",
     "shortened",
     "source",
     "texts",
@@ -64,6 +65,11 @@ def source(frame: pd.DataFrame, digits: int = 4) -> dict[str, Any]:
     columns = [_cells(column, digits) for _, column in frame.items()]
     fields = list(frame.columns)
     return {"values": [dict(zip(fields, row, strict=True)) for row in zip(*columns, strict=True)]}
+
+
+def packed(frame: pd.DataFrame, digits: int = 4) -> dict[str, Any]:
+    """As `source`, in half the space. The chart must begin with `transform_flatten(fields)`."""
+    return {"values": [{name: _cells(column, digits) for name, column in frame.items()}]}
 
 
 def thinned(points: Any, most: int = MOST_POINTS, noun: str = "rows") -> tuple[np.ndarray, str]:

@@ -1,0 +1,111 @@
+"""One number for each of a theme's columns: bars for a few, and curves along a spectrum."""
+
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from .choice import shown_of
+from .spectra import Axis, axis_of, outline
+from .style import BLUE, GREY, VERMILION, Figure, finish, packed, source, texts
+
+MOST_BARS = 30
+_MOST_ON_CURVES = 6000
+_MOST_HOVERED = 800
+_WIDTH = 600
+
+
+def weights(
+    model: Any, theme: str, components: Any = None, *, spectrum: bool | None = None
+) -> Figure:
+    """The weights that turn a theme's standardised columns into each of its components.
+
+    `spectrum` overrules the guess as to whether the columns lie along an axis.
+    """
+    shown = shown_of(model, theme, components)
+    table = shown.of(shown.model.weights).set_axis(shown.titles, axis=1)
+    chart, note = profile(table, "Weight", axis_of(shown.model.correlations[theme], spectrum))
+    meaning = "A component is the sum of the standardised columns, each times its weight."
+    return finish(chart, shown.title("weights"), [meaning, note])
+
+
+def profile(
+    table: pd.DataFrame, quantity: str, axis: Axis | None, limit: float | None = None
+) -> tuple[Any, str]:
+    """A panel for each column of the table, and a sentence if rows were left out."""
+    scale: Any = {"domain": [-limit, limit]} if limit else {"zero": True}
+    if axis is not None:
+        return _curves(table, quantity, axis, scale), ""
+    sizes = table.abs().to_numpy()
+    largest = (sizes / np.maximum(sizes.max(axis=0), 1e-300)).max(axis=1)
+    kept = table.iloc[np.sort(np.argsort(-largest, kind="stable")[:MOST_BARS])]
+    note = f"Shows the {len(kept)} largest of {len(table):,} columns."
+    ranked = kept.iloc[np.argsort(-kept.iloc[:, 0].to_numpy(), kind="stable")]
+    return _bars(ranked, quantity, scale), note if len(kept) < len(table) else ""
+
+
+def _bars(table: pd.DataFrame, quantity: str, scale: Any) -> Any:
+    names, count = texts(table.index), table.shape[1]
+    cells = pd.DataFrame(
+        {
+            "name": names * count,
+            "panel": np.repeat(table.columns, len(table)),
+            "value": table.to_numpy().T.ravel(),
+        }
+    )
+    bars = alt.Chart(source(cells), width=max(_WIDTH // max(count, 2) - 20, 180))
+    bars = bars.properties(height={"step": 20 if len(table) < 12 else 15})
+    bars = bars.mark_bar(height={"band": 0.75}).encode(
+        x=alt.X("value:Q", scale=scale, axis={"title": quantity, "tickCount": 5}),
+        y=alt.Y(
+            "name:N",
+            scale={"domain": names},
+            axis={"title": None, "ticks": False, "domain": False, "labelLimit": 240},
+        ),
+        color=alt.condition("datum.value < 0", alt.value(VERMILION), alt.value(BLUE)),
+        tooltip=[alt.Tooltip("name:N", title="Column"), _hover(quantity)],
+    )
+    return _panels(bars, table, min(count, 3), "independent")
+
+
+def _curves(table: pd.DataFrame, quantity: str, axis: Axis, scale: Any) -> Any:
+    most = min(2 * _WIDTH, _MOST_ON_CURVES // table.shape[1])
+    parts = []
+    for number, values in enumerate(table.to_numpy().T):
+        kept = outline(values, most)
+        parts.append(pd.DataFrame({"at": axis.values[kept], "value": values[kept], "k": number}))
+    cells = pd.concat(parts)
+    along: Any = {"zero": False, "nice": False, "reverse": bool(axis.values[0] > axis.values[-1])}
+    base = alt.Chart().encode(
+        x=alt.X("at:Q", scale=along, axis={"title": axis.title, "format": "~g", "grid": False}),
+        y=alt.Y("value:Q", scale=scale, axis={"title": quantity, "tickCount": 4}),
+    )
+    # A line has one tooltip for its whole length, so unseen points carry them.
+    hovered = base.transform_window(row="row_number()")
+    hovered = hovered.transform_filter(f"datum.row % {-(-len(cells) // _MOST_HOVERED)} == 0")
+    hovered = hovered.mark_circle(opacity=0, size=200)
+    layers = alt.LayerChart(
+        data=packed(cells),
+        layer=[
+            alt.Chart().mark_rule(color=GREY).transform_sample(1).encode(y=alt.datum(0)),
+            base.mark_line(strokeWidth=1.3),
+            hovered.encode(tooltip=[alt.Tooltip("at:Q", title="Position"), _hover(quantity)]),
+        ],
+        width=_WIDTH,
+        height=max(240 // table.shape[1], 80),
+    )
+    panels = _panels(layers, table, 1, "shared").transform_flatten(list(cells.columns))
+    titles = pd.DataFrame({"k": range(table.shape[1]), "panel": table.columns})
+    panels = panels.transform_lookup("k", {"data": source(titles), "key": "k", "fields": ["panel"]})
+    return panels if "domain" in scale else panels.resolve_scale(y="independent")
+
+
+def _panels(chart: Any, table: pd.DataFrame, columns: int, axes: str) -> Any:
+    header = {"title": None, "labelPadding": 4, "labelFontSize": 11}
+    panel = alt.Facet("panel:N", sort=list(table.columns), header=header)  # type: ignore[arg-type]
+    return chart.facet(panel, columns=columns, spacing=14).resolve_axis(x=axes)
+
+
+def _hover(quantity: str) -> alt.Tooltip:
+    return alt.Tooltip("value:Q", title=quantity, format=".3~g")
