@@ -246,6 +246,29 @@ def demo(
     )
 
 
+@app.command(name="app")
+def open_app(*, port: int | None = None, browser: bool = True) -> None:
+    """Do the whole analysis in a browser, step by step. The data stay on this computer.
+
+    Parameters
+    ----------
+    port
+        The port on 127.0.0.1. By default 8765, or a free one if that is taken.
+    browser
+        Whether to open the page in the default browser.
+    """
+    from importlib.util import find_spec
+
+    if find_spec("shiny") is None:
+        raise InputError(
+            "The app needs Shiny, which is in the extra 'app'. "
+            "In a clone, install it with: pip install '.[app]'"
+        )
+    from costructure.app.server import serve
+
+    serve(port, browser)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -41,13 +41,17 @@ class Draft:
         return model_text(self.described, [opening, *self.remarks], self.suggested)
 
 
-def draft_model(sources: Sequence[Source], folder: Path) -> Draft:
+def draft_model(
+    sources: Sequence[Source], folder: Path, *, guess_id: bool = True, unmatched: str = "refuse"
+) -> Draft:
     """Draft a model file that will lie in `folder`. The sources share `id`, `rows` and `read`."""
     tables = [sheet for source in sources for sheet in by_sheet(source)]
     readings = [read_source(table, Path()) for table in tables]
     if len(tables) > len(sources):
         _refuse_alternatives(tables, readings)
-    id = sources[0].id or _guess_id([reading.frame for reading in readings])
+    id = sources[0].id
+    if guess_id and not id:
+        id = _guess_id([reading.frame for reading in readings])
     if id is None and len(tables) > 1:
         raise DataError(
             f"No column labels the rows in each of {' and '.join(map(source_name, tables))}, so "
@@ -60,6 +64,7 @@ def draft_model(sources: Sequence[Source], folder: Path) -> Draft:
         frames = [frame.drop(columns=spelt_as([str(id)], frame.columns)) for frame in frames]
     tables = [table.model_copy(update={"data": _relative(table, folder)}) for table in tables]
     top: dict[str, object] = {"id": id, "read": sources[0].read, "equations": {}}
+    top |= {"unmatched": unmatched}
     if len(tables) == 1:
         top |= {"data": tables[0].data, "sheet": tables[0].sheet, "rows": tables[0].rows}
         themes, listed = _one_table(frames[0], readings[0], remarks)
@@ -101,7 +106,7 @@ def _guess_id(frames: list[pd.DataFrame]) -> str | None:
         spelt = zip(candidates, spelt_as(candidates, frame.columns), strict=True)
         candidates = [name for name, own in spelt if own in frame]
     named = [name for name in candidates if _ID_NAME.fullmatch(name)]
-    text = [name for name in candidates if _kind(first[name]) == "label"]
+    text = [name for name in candidates if column_kind(first[name]) == "label"]
     return next(iter(named + text + (candidates if others else [])), None)
 
 
@@ -109,8 +114,11 @@ def _labels_rows(column: pd.Series) -> bool:
     return column.dtype.kind != "f" and not column.hasnans and column.is_unique
 
 
-def _kind(column: pd.Series) -> str:
-    """A column of numbers with some text stays "number", so that `fit` names the cell."""
+def column_kind(column: pd.Series) -> str:
+    """One of "number", "factor", "label" and "empty".
+
+    A column of numbers with some text stays "number", so that `fit` names the cell.
+    """
     if column.isna().all():
         return "empty"
     if column.dtype.kind in "biuf":
@@ -124,7 +132,7 @@ def _kind(column: pd.Series) -> str:
 
 
 def _usable(frame: pd.DataFrame, remarks: list[str]) -> dict[str, str]:
-    kinds = {name: _kind(column) for name, column in frame.items()}
+    kinds = {name: column_kind(column) for name, column in frame.items()}
     if out := [name for name, kind in kinds.items() if kind in ("label", "empty")]:
         remarks.append(f"In no theme, being empty or text with many values: {listing(out, 20)}.")
     return {name: kind for name, kind in kinds.items() if kind in ("number", "factor")}
@@ -140,7 +148,7 @@ def _one_table(
         for theme, names in reading.themes.items():
             remarks.append(f"The table's row of themes gives theme '{theme}': {listing(names)}.")
         return {
-            theme: {_kind(frame[name]) for name in names if name in frame}
+            theme: {column_kind(frame[name]) for name in names if name in frame}
             for theme, names in reading.themes.items()
         }, {}
     kinds = _usable(frame, remarks)
