@@ -72,32 +72,31 @@ def _bars(table: pd.DataFrame, quantity: str, scale: Any) -> Any:
 def _curves(table: pd.DataFrame, quantity: str, axis: Axis, scale: Any) -> Any:
     most = min(2 * _WIDTH, _MOST_ON_CURVES // table.shape[1])
     parts = []
-    for number, values in enumerate(table.to_numpy().T):
-        kept = outline(values, most)
-        parts.append(pd.DataFrame({"at": axis.values[kept], "value": values[kept], "k": number}))
-    cells = pd.concat(parts)
+    for panel, values in table.items():
+        kept = outline(values.to_numpy(), most)
+        curve = packed(pd.DataFrame({"at": axis.values[kept], "value": values.iloc[kept]}))
+        parts.append(curve["values"][0] | {"panel": panel})
     along: Any = {"zero": False, "nice": False, "reverse": bool(axis.values[0] > axis.values[-1])}
     base = alt.Chart().encode(
         x=alt.X("at:Q", scale=along, axis={"title": axis.title, "format": "~g", "grid": False}),
         y=alt.Y("value:Q", scale=scale, axis={"title": quantity, "tickCount": 4}),
     )
     # A line has one tooltip for its whole length, so unseen points carry them.
-    hovered = base.transform_window(row="row_number()")
-    hovered = hovered.transform_filter(f"datum.row % {-(-len(cells) // _MOST_HOVERED)} == 0")
-    hovered = hovered.mark_circle(opacity=0, size=200)
+    stride = -(-min(most, len(table)) * len(parts) // _MOST_HOVERED)
+    hovered = base.transform_filter(f"datum.k % {stride} == 0").mark_circle(opacity=0, size=200)
+    zero = alt.Chart().transform_filter("datum.k == 1").mark_rule(color=GREY)
     layers = alt.LayerChart(
-        data=packed(cells),
+        data={"values": parts},
         layer=[
-            alt.Chart().mark_rule(color=GREY).transform_sample(1).encode(y=alt.datum(0)),
+            zero.encode(y=alt.datum(0)),
             base.mark_line(strokeWidth=1.3),
             hovered.encode(tooltip=[alt.Tooltip("at:Q", title="Position"), _hover(quantity)]),
         ],
         width=_WIDTH,
-        height=max(240 // table.shape[1], 80),
+        height=max(240 // len(parts), 70),
     )
-    panels = _panels(layers, table, 1, "shared").transform_flatten(list(cells.columns))
-    titles = pd.DataFrame({"k": range(table.shape[1]), "panel": table.columns})
-    panels = panels.transform_lookup("k", {"data": source(titles), "key": "k", "fields": ["panel"]})
+    panels = _panels(layers, table, 1, "shared").transform_flatten(["at", "value"])
+    panels = panels.transform_window(k="row_number()", groupby=["panel"])
     return panels if "domain" in scale else panels.resolve_scale(y="independent")
 
 
