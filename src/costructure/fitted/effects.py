@@ -22,6 +22,7 @@ class Effects:
     indirect: dict[str, pd.DataFrame]
     total: dict[str, pd.DataFrame]
     themes: pd.DataFrame
+    deviations: dict[str, pd.Series]  # By theme: each column's standard deviation.
 
     def __repr__(self) -> str:
         return table_text(self.themes)
@@ -41,10 +42,10 @@ def effects_of(model: FittedModel) -> Effects:
             for dependent in structure.equations
         }
 
-    sizes, preparation = {}, model.predictor.preparation
+    sizes = {}
     whitened = along_paths(structure, model.solution.whitened_slopes, slopes)
     for dependent in structure.equations:
-        deviation = (preparation.deviation / np.sqrt(preparation.retained))[schema.spans[dependent]]
+        deviation = model.deviations[dependent].to_numpy()
         varying = deviation > 0
         for theme in whitened[0][dependent]:
             standard = [own[dependent][theme][:, varying] / deviation[varying] for own in whitened]
@@ -54,4 +55,4 @@ def effects_of(model: FittedModel) -> Effects:
     index = pd.MultiIndex.from_tuples(sizes, names=["dependent", "theme"])
     by_theme = pd.DataFrame(list(sizes.values()), index, ["direct", "indirect", "total"])
     direct, indirect, total = map(tables, along_paths(structure, slopes, slopes))
-    return Effects(direct, indirect, total, by_theme)
+    return Effects(direct, indirect, total, by_theme, model.deviations)

@@ -106,6 +106,13 @@ class FittedModel:
         return self.as_component_coefficients(self.solution.component_coefficients)
 
     @cached_property
+    def deviations(self) -> dict[str, pd.Series]:
+        """By theme, each column's standard deviation, in the units of `coef`."""
+        preparation, schema = self.predictor.preparation, self.schema
+        values = preparation.deviation / np.sqrt(preparation.retained)
+        return {t: pd.Series(values[own], list(schema.names[t])) for t, own in schema.spans.items()}
+
+    @cached_property
     def r2(self) -> pd.Series:
         return pd.Series(
             self.training.result.r2[self.schema.shown], self.structure.responses, name="r2"
