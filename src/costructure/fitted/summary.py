@@ -72,10 +72,15 @@ def _themes(model: FittedModel) -> pd.DataFrame:
 def _components(model: FittedModel) -> list[str]:
     lines = []
     for theme, own in model.solution.components.items():
-        names = model.schema.names[theme]
         for k, component in enumerate(model.component_names(theme)[:MOST_COMPONENTS]):
-            correlations = own.correlations[:, k]
-            leaders = np.argsort(-np.abs(correlations).round(9), kind="stable")[:3]
-            shown = ", ".join(f"{names[j]} ({correlations[j]:+.2f})" for j in leaders)
+            shown = leading_columns(model, theme, k)
             lines.append(f"{component}, {own.shares[k]:.0%} of its theme: {shown}")
     return lines
+
+
+def leading_columns(model: FittedModel, theme: str, component: int) -> str:
+    """The three columns most correlated with a component, which is counted from 0."""
+    names = model.schema.names[theme]
+    correlations = model.solution.components[theme].correlations[:, component]
+    leaders = np.argsort(-np.abs(correlations).round(9), kind="stable")[:3]
+    return ", ".join(f"{names[j]} ({correlations[j]:+.2f})" for j in leaders)

@@ -21,8 +21,10 @@ _HEADINGS = {
     "unique": "Unique R²",
     "shared": "Shared R²",
     "q2_loss": "Q² lost without it",
+    "stability": "Stability (1 is perfect)",
     "noise_sd": "SD of the noise",
     "candidates": "Pairs tested",
+    "causes": "Mostly from",
     "left": "Column",
     "right": "With column",
     "censored": "Non-detects",
@@ -55,7 +57,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Picture:
-    title: str
+    name: str  # Of the function in `plots` that drew it.
     caption: str
     spec: str  # JSON that is safe within a script element.
     kind: str = "picture"
@@ -71,9 +73,9 @@ class Section:
     blocks: list[Block] = field(default_factory=list)
 
 
-def table_of(title: str, frame: pd.DataFrame) -> Table:
+def table_of(title: str, frame: pd.DataFrame, most: int = MOST_ROWS) -> Table:
     """A table whose headings are ours. Named row labels become its first columns."""
-    shown = frame.head(MOST_ROWS).reset_index(drop=frame.index.names == [None])
+    shown = frame.head(most).reset_index(drop=frame.index.names == [None])
     labels = shown.shape[1] - frame.shape[1]
     numeric = [k >= labels and own.kind in "iuf" for k, own in enumerate(shown.dtypes)]
     columns = [

@@ -1,0 +1,24 @@
+"""Figures as blocks of a page."""
+
+from typing import Any
+
+from costructure import plots
+from costructure.errors import InputError
+from costructure.plots.offline import spec_json
+
+from .blocks import Picture, Text
+from .captions import CAPTIONS
+
+
+class Gallery:
+    """Draws the figures of one page. Only the first of each kind says how to read it."""
+
+    def __init__(self) -> None:
+        self._captions = dict(CAPTIONS)
+
+    def draw(self, kind: str, *arguments: Any, **options: Any) -> Picture | Text:
+        try:
+            chart = getattr(plots, kind)(*arguments, **options)
+        except InputError as error:
+            return Text(f"A figure was left out. {error}", "absent")
+        return Picture(kind, self._captions.pop(kind, ""), spec_json(chart))
