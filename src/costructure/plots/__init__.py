@@ -7,6 +7,7 @@ from .figure import Figure
 from .focusing import focus
 from .held_out import predictions, relative_errors
 from .influence import contributions, effects
+from .menu import Plots
 from .outliers import diagnosis
 from .pairs import corners, interaction
 from .profiles import weights
@@ -15,22 +16,23 @@ from .scores import observations
 from .stability import frequencies
 
 __all__ = [
+    "Figure",
+    "Plots",
+    "circle",
+    "coefficients",
+    "component_table",
+    "contributions",
+    "corners",
+    "diagnosis",
+    "diagram",
+    "effects",
+    "focus",
+    "frequencies",
+    "interaction",
+    "observations",
     "path",
     "predictions",
     "relative_errors",
-    "contributions",
-    "effects",
-    "diagnosis",
-    "corners",
-    "interaction",
-    "coefficients",
-    "component_table",
-    "frequencies",
-    "Figure",
-    "circle",
-    "diagram",
-    "focus",
-    "observations",
     "structure_diagram",
     "weights",
 ]

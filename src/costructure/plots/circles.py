@@ -9,9 +9,10 @@ import pandas as pd
 from ..arrays import Floats
 from ..checks import whole_number
 from .choice import FIRST_TWO, Shown, shown_of
-from .plane import ARROWHEAD, Plane, cross
+from .labels import text_width
+from .plane import ARROWHEAD, MOST_LETTERS, Plane, cross
 from .profiles import profile
-from .spectra import Axis, axis_of
+from .spectra import Axis, axis_of, landmarks
 from .style import (
     BLUE,
     GREY,
@@ -28,7 +29,7 @@ from .style import (
 
 MOST_ARROWS = 30
 MOST_RESPONSES = 12
-_LANDMARKS = 8  # Labels along a spectrum.
+_NAMED_IN_A_CLOUD = 14
 
 
 def circle(
@@ -37,7 +38,7 @@ def circle(
     components: Any = FIRST_TWO,
     *,
     responses: bool = False,
-    labels: int = 25,
+    labels: int | None = None,
     spectrum: bool | None = None,
 ) -> Figure:
     """Each column's correlations with two components or, as bars, with one.
@@ -56,8 +57,12 @@ def circle(
             chart = alt.vconcat(chart, below)
         meaning = "How closely each column follows the component."
         return finish(chart, shown.title("correlations"), [meaning, f"{note} {about_extra}"])
+    if labels is None:
+        labels = MOST_ARROWS if len(table) <= MOST_ARROWS else _NAMED_IN_A_CLOUD
     chart, note = drawn_circle(table, axis, 190, whole_number("labels", labels), extra)
-    meaning = "Columns near the rim are well represented, and those that point one way go together."
+    meaning = "Columns near the rim are well represented. Those side by side go together."
+    if axis is not None:
+        meaning = "The path follows the spectrum. Stretches near the rim are well represented."
     if extra is not None:
         about_extra = f"Dashed arrows are responses. {about_extra}"
     return finish(
@@ -74,14 +79,12 @@ def drawn_circle(
     most: int = 1500,
 ) -> tuple[alt.LayerChart, str]:
     """The circle for a table of two columns, and a sentence on what was left out."""
-    reach = np.array([1.6, 1.15])  # Labels need more room at the sides.
-    plane = Plane(round(2 * reach[0] * radius), round(2 * reach[1] * radius), -reach, reach)
     points, names = table.to_numpy(), texts(table.index)
     notes, order = [], _best_first(points)
     if axis is not None:
         kept = np.unique(np.linspace(0, len(points) - 1, most).round().astype(int))
         layers, obstacles = _trajectory(points[kept], axis.values[kept], axis.title), points[kept]
-        order = np.unique(np.linspace(0, len(points) - 1, _LANDMARKS).round().astype(int))
+        order = landmarks(axis.values)
         names = [f"{value:g}" for value in axis.values]
         notes.append(f"Shows {most:,} of {len(points):,} columns." * (len(points) > most))
     elif len(points) <= MOST_ARROWS:
@@ -98,13 +101,24 @@ def drawn_circle(
         anchors, words = np.vstack([responses, anchors]), texts(responses.index) + words
         inks = [VERMILION] * len(responses) + inks
         obstacles = np.vstack([obstacles, _shafts(responses.to_numpy())])
-    written, count = plane.labels(anchors, words, obstacles, inks, outward=True)
+    plane = _plane(anchors, words, radius)
+    crowd = np.inf if len(points) <= MOST_ARROWS else 1  # Words over dots cannot be read.
+    written, count = plane.labels(anchors, words, obstacles, inks, outward=True, most_covered=crowd)
     if axis is None and labels and count < len(points) + len(words) - len(named):
         notes.append("The best represented are named; hover for the others.")
     ticks = {"values": [-1, -0.5, 0, 0.5, 1], "grid": False, "domain": False}
     x, y = ({"title": title, **ticks} for title in table.columns)
     lines = cross(-np.ones(2), np.ones(2))
     return plane.chart(lines, _rim(), *layers, *written, x=x, y=y), " ".join(notes).strip()
+
+
+def _plane(anchors: Floats, words: list[str], radius: int) -> Plane:
+    """The circle, with as much room on each side as the labels there may need."""
+    room = np.array([text_width(word[:MOST_LETTERS]) + 40 for word in words]) / radius
+    left, right = (np.max(side * anchors[:, 0] + room, initial=1.15) for side in (-1, 1))
+    low, high = -np.array([min(left, 1.8), 1.15]), np.array([min(right, 1.8), 1.15])
+    width, height = ((high - low) * radius).round().astype(int).tolist()
+    return Plane(width, height, low, high)
 
 
 def _responses(shown: Shown) -> tuple[pd.DataFrame | None, str]:
@@ -173,7 +187,7 @@ def _trajectory(points: Floats, along: Floats, title: str) -> list[Any]:
     cells = pd.DataFrame({"x": points[:, 0], "y": points[:, 1], "at": along})
     base = alt.Chart(packed(cells)).transform_flatten(list(cells.columns)).encode(x="x:Q", y="y:Q")
     colour = alt.Color(
-        "at:Q", scale={"scheme": SEQUENTIAL}, legend={"title": title, "format": "~g"}
+        "at:Q", scale={"scheme": SEQUENTIAL}, legend={"title": title, "format": ".8~r"}
     )
     return [
         base.mark_line(color=GREY, strokeWidth=0.7).encode(order="at:Q"),

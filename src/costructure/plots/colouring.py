@@ -72,8 +72,16 @@ def _column(name: Any, rows: pd.Index, table: Table | None) -> pd.Series:
 
 
 def _continuous(values: pd.Series, kind: str, title: str | None) -> Colouring:
-    colour = alt.Color(f"colour:{kind}", scale={"scheme": SEQUENTIAL}, legend={"title": title})
-    return Colouring(values, {"color": colour}, "Grey rows have no value." * values.hasnans)
+    scale: Any = {"scheme": SEQUENTIAL}
+    notes = ["Grey rows have no value."] * values.hasnans
+    if kind == "Q":
+        least, low, high, most = values.quantile([0, 0.02, 0.98, 1])
+        if most - least > 3 * (high - low) > 0:  # A few rows would take most of the colours.
+            scale |= {"domain": [low, high], "clamp": True}
+            notes.append("The colours span the middle 96% of the values.")
+    legend: Any = {"title": title, "gradientOpacity": 1}
+    colour = alt.Color(f"colour:{kind}", scale=scale, legend=legend)
+    return Colouring(values, {"color": colour}, " ".join(notes))
 
 
 def _levels(values: pd.Series, title: str | None) -> Colouring:

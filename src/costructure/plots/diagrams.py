@@ -112,7 +112,7 @@ def _results(model: FittedModel, q2: Any) -> tuple[dict[str, tuple[str, ...]], s
         value, p = verdict.table.loc[name, ["q2", "p_value"]]
         doubted = not (verdict.is_predicted(name) or np.isnan(value) or (value > 0 and np.isnan(p)))
         results[name] = (_q2(value), "no evidence of prediction")[: 1 + doubted]
-    return results, f"Q² is on held-out rows, by {verdict.method}. 1 is perfect; 0 is the mean."
+    return results, f"Q² is on held-out rows, by {verdict.method}."
 
 
 def _q2(value: float) -> str:
@@ -153,33 +153,33 @@ def _placed(sizes: dict[str, Floats], links: list[Link]) -> tuple[Layout, bool]:
     turned = lay_out({name: size[::-1] for name, size in sizes.items()}, links, gap=32 + 4 * fan)
     if turned.extent[1] >= 0.8 * sideways.extent[0]:
         return sideways, False
-    centres = {name: centre[::-1] for name, centre in turned.centres.items()}
+    boxes = {name: corners[:, ::-1] for name, corners in turned.boxes.items()}
     routes = {link: route[:, ::-1] for link, route in turned.routes.items()}
-    return Layout(centres, routes, turned.extent[::-1]), True
+    return Layout(boxes, routes, turned.extent[::-1]), True
 
 
 def _with_loose(layout: Layout, sizes: dict[str, Floats]) -> Layout:
     """Add the themes that are in no equation, in rows beneath the others."""
-    centres, extent = dict(layout.centres), layout.extent
-    widest, corner = max(extent[0], 560), np.array([0, extent[1] + 24 * bool(centres)])
+    boxes, extent = dict(layout.boxes), layout.extent
+    widest, corner = max(extent[0], 560), np.array([0, extent[1] + 24 * bool(boxes)])
     for name, size in sizes.items():
         if corner[0] and corner[0] + size[0] > widest:
             corner = np.array([0, extent[1] + 12])
-        centres[name], extent = corner + size / 2, np.maximum(extent, corner + size)
+        boxes[name], extent = np.array([corner, corner + size]), np.maximum(extent, corner + size)
         corner = corner + [size[0] + 12, 0]
-    return Layout(centres, layout.routes, extent)
+    return Layout(boxes, layout.routes, extent)
 
 
 def _boxes(boxes: list[Box], layout: Layout) -> tuple[alt.Chart, list[alt.Chart]]:
     shapes, lines = [], []
     for box in boxes:
-        centre = layout.centres[box.name]
-        low, high = centre - box.size / 2, centre + box.size / 2
+        low, high = layout.boxes[box.name]
+        centre = (low + high) / 2
         hover = [box.name, listing(box.columns, 12)]
         shapes.append([*low, *high, *box.look, *hover])
         inks = {"name": MUTED if box.look == _IDLE else INK, "result": BLUE, "doubt": VERMILION}
         for k, (text, part) in enumerate(box.lines):
-            y, bold = low[1] + _PADDING + _LINE * (k + 0.5), part in ("name", "result")
+            y, bold = centre[1] + _LINE * (k - (len(box.lines) - 1) / 2), part in ("name", "result")
             lines.append([centre[0], y, text, inks.get(part, MUTED), bold, *hover])
     corners = pd.DataFrame(shapes, columns=["x", "y", "x2", "y2", "fill", "edge", "name", "held"])
     words = pd.DataFrame(lines, columns=["x", "y", "label", "ink", "bold", "name", "held"])
@@ -225,7 +225,7 @@ def _smoothed(route: Floats, down: bool) -> list[Floats]:
     along, points = np.array([0, 1] if down else [1, 0]), [route[0]]
     for start, end in zip(route[:-1], route[1:], strict=True):
         if start[1 - down] != end[1 - down]:
-            lead = 0.22 * (end - start) * along
+            lead = 0.3 * (end - start) * along
             points += [start + lead, end - lead]
         points.append(end)
     return points

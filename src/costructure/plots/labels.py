@@ -44,12 +44,13 @@ def place_labels(
     frame: tuple[float, float],
     obstacles: Floats,
     outward: bool = False,
+    most_covered: float = np.inf,
 ) -> pd.DataFrame:
     """Label the points (n, 2) in turn, and leave out those for which there is no room.
 
-    A label covers no other label or labelled point, and as few `obstacles` (m, 2) as it can. The
-    result is indexed by position. It has each label's centre (x, y), and the end (x2, y2) of the
-    line that leads to it from its point, which is NaN for a label beside its point.
+    A label covers no other label or labelled point, and as few `obstacles` (m, 2) as it can, never
+    more than `most_covered`. The result is indexed by position. It has each label's centre (x, y),
+    and the end (x2, y2) of the line from its point, which is NaN for a label beside its point.
     """
     size = np.array(frame)
     directions = np.tile(np.c_[np.cos(_ANGLES), np.sin(_ANGLES)], (len(_DISTANCES), 1))
@@ -63,15 +64,19 @@ def place_labels(
         free = ((options >= half) & (options <= size - half)).all(axis=1)
         free &= ~_within(options, centres, halves + half).any(axis=1)
         free &= ~_within(options, points, half + 3).any(axis=1)
-        if not free.any():
-            continue
         near = obstacles[(np.abs(obstacles - point) < 2 * half + _DISTANCES[-1]).all(axis=1)]
         covered = _within(options, near, half + 2).sum(axis=1)
+        free &= covered <= most_covered
+        if not free.any():
+            continue
         leaders = _along(point, ends)
         crossed = _within(leaders.reshape(-1, 2), centres, halves).any(axis=1)
         away = (point - size / 2) / (np.hypot(*(point - size / 2)) + 1e-9)
         cost = distances + 22 * np.sqrt(covered) + 70 * crossed.reshape(len(ends), -1).any(axis=1)
         cost -= (10 if outward else 2) * directions @ away + 2 * np.abs(directions[:, 0])
+        # A reader gives a label to the nearest point, so others had better be far from its ends.
+        others = np.delete(points, number, axis=0)
+        cost += 25 * _within(options, others, half + 8).any(axis=1)
         best = int(np.where(free, cost, np.inf).argmin())
         centres, halves = np.vstack([centres, options[best]]), np.vstack([halves, half])
         led = distances[best] > _TOUCHING

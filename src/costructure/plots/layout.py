@@ -20,7 +20,7 @@ _BETWEEN_BOXES, _SLOT, _STRAIGHT = 14, 4, 10
 
 @dataclass(frozen=True)
 class Layout:
-    centres: dict[str, Floats]
+    boxes: dict[str, Floats]  # (2, 2) opposite corners
     routes: dict[Link, Floats]  # (m, 2) from the edge of one box to the edge of the other
     extent: Floats
 
@@ -37,7 +37,7 @@ def without_cycles(links: Sequence[Link]) -> dict[Link, bool]:
 
 
 def lay_out(sizes: Mapping[str, Floats], links: Sequence[Link], gap: float) -> Layout:
-    """Place boxes of the given sizes. The links must form no cycle."""
+    """Place boxes, each stretched to the length of its rank. The links must form no cycle."""
     rank: dict[Hashable, int] = dict(_ranks(list(sizes), links).items())
     chains: dict[Link, list[Hashable]] = {}
     for start, end in links:
@@ -51,7 +51,7 @@ def lay_out(sizes: Mapping[str, Floats], links: Sequence[Link], gap: float) -> L
 
     lengths = np.array([max(size[node][0] for node in nodes) for nodes in ranks])
     starts = np.r_[0, np.cumsum(lengths + gap)[:-1]]
-    middles, ends = starts + lengths / 2, starts + lengths
+    ends = starts + lengths
 
     def port(node: Hashable, other: Hashable, side: int) -> float:
         """Arrows share a box's side, in the order of their other ends."""
@@ -66,15 +66,16 @@ def lay_out(sizes: Mapping[str, Floats], links: Sequence[Link], gap: float) -> L
         points = []
         for a, b in pairwise(chain):
             leaves, arrives = port(a, b, 0), port(b, a, 1)
-            points += [
-                (middles[rank[a]] + size[a][0] / 2, leaves),
-                (ends[rank[a]] + 1, leaves),
-                (starts[rank[b]] - _STRAIGHT, arrives),
-            ]
-        routes[start, end] = np.array([*points, (middles[rank[end]] - size[end][0] / 2, arrives)])
-    centres = {box: np.array([middles[rank[box]], across[box]]) for box in sizes}
+            points += [(ends[rank[a]], leaves), (starts[rank[b]] - _STRAIGHT, arrives)]
+        routes[start, end] = np.array([*points, (starts[rank[end]], arrives)])
+    boxes = {
+        box: np.c_[
+            [starts[rank[box]], ends[rank[box]]], across[box] + own[1] * np.array([-0.5, 0.5])
+        ]
+        for box, own in sizes.items()
+    }
     breadth = max(across[node] + size[node][1] / 2 for node in rank)
-    return Layout(centres, routes, np.array([ends[-1], breadth]))
+    return Layout(boxes, routes, np.array([ends[-1], breadth]))
 
 
 def _ranks(boxes: list[str], links: Sequence[Link]) -> dict[str, int]:

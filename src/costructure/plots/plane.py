@@ -10,8 +10,9 @@ import pandas as pd
 
 from ..arrays import Floats
 from .labels import FONT_SIZE, place_labels
-from .style import GREY, INK, shortened, source
+from .style import GREY, INK, MUTED, shortened, source
 
+MOST_LETTERS = 32
 ARROWHEAD = "M0,0L-0.55,1.6L0.55,1.6Z"  # It points up, with its tip at the origin.
 
 
@@ -35,19 +36,19 @@ class Plane:
         names: Sequence[str],
         obstacles: Floats,
         colours: Sequence[str] | None = None,
-        outward: bool = False,
+        **rules: Any,
     ) -> tuple[list[alt.Chart], int]:
         """The layers that label the points, the first ones first, and how many found room."""
-        names = [shortened(name, 32) for name in names]
+        names = [shortened(name, MOST_LETTERS) for name in names]
         size = (self.width, self.height)
-        placed = place_labels(self.pixels(points), names, size, self.pixels(obstacles), outward)
+        placed = place_labels(self.pixels(points), names, size, self.pixels(obstacles), **rules)
         placed = placed / np.tile(self.per_unit, 2) + np.tile(self.low, 2)
         kept = placed.index.to_numpy(dtype=int)
         leaders = placed.assign(x=points[kept, 0], y=points[kept, 1]).dropna()
         words = placed[["x", "y"]].assign(
             label=[names[k] for k in kept], ink=[colours[k] if colours else INK for k in kept]
         )
-        lines = alt.Chart(source(leaders)).mark_rule(color=GREY, strokeWidth=0.7)
+        lines = alt.Chart(source(leaders)).mark_rule(color=MUTED, strokeWidth=0.6)
         text = alt.Chart(source(words, 5)).mark_text(fontSize=FONT_SIZE, baseline="middle")
         return [
             lines.encode(x="x:Q", y="y:Q", x2="x2:Q", y2="y2:Q"),
@@ -61,8 +62,8 @@ class Plane:
             for low, high in zip(self.low, self.high, strict=True)
         )
         first = first.encode(
-            x=alt.X("x:Q", scale=x, axis=axes["x"]),  # type: ignore[arg-type]
-            y=alt.Y("y:Q", scale=y, axis=axes["y"]),  # type: ignore[arg-type]
+            x=alt.X("x:Q", scale=x, axis=axes["x"]),
+            y=alt.Y("y:Q", scale=y, axis=axes["y"]),
         )
         return alt.LayerChart(layer=[first, *layers], width=self.width, height=self.height)
 

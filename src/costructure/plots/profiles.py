@@ -54,7 +54,7 @@ def _bars(table: pd.DataFrame, quantity: str, scale: Any) -> Any:
             "value": table.to_numpy().T.ravel(),
         }
     )
-    bars = alt.Chart(source(cells), width=max(_WIDTH // max(count, 2) - 20, 180))
+    bars = alt.Chart(source(cells), width=280 if count in (1, 2, 4) else 180)
     bars = bars.properties(height={"step": 20 if len(table) < 12 else 15})
     bars = bars.mark_bar(height={"band": 0.75}).encode(
         x=alt.X("value:Q", scale=scale, axis={"title": quantity, "tickCount": 5}),
@@ -66,7 +66,7 @@ def _bars(table: pd.DataFrame, quantity: str, scale: Any) -> Any:
         color=alt.condition("datum.value < 0", alt.value(VERMILION), alt.value(BLUE)),
         tooltip=[alt.Tooltip("name:N", title="Column"), _hover(quantity)],
     )
-    return _panels(bars, table, min(count, 3), "independent")
+    return _panels(bars, table, 2 if count == 4 else min(count, 3), "independent")
 
 
 def _curves(table: pd.DataFrame, quantity: str, axis: Axis, scale: Any) -> Any:
@@ -78,8 +78,8 @@ def _curves(table: pd.DataFrame, quantity: str, axis: Axis, scale: Any) -> Any:
         parts.append(curve["values"][0] | {"panel": panel})
     along: Any = {"zero": False, "nice": False, "reverse": bool(axis.values[0] > axis.values[-1])}
     base = alt.Chart().encode(
-        x=alt.X("at:Q", scale=along, axis={"title": axis.title, "format": "~g", "grid": False}),
-        y=alt.Y("value:Q", scale=scale, axis={"title": quantity, "tickCount": 4}),
+        x=alt.X("at:Q", scale=along, axis={"title": axis.title, "format": ".8~r", "grid": False}),
+        y=alt.Y("value:Q", scale=scale, axis={"title": quantity, "tickCount": 4, "minExtent": 46}),
     )
     # A line has one tooltip for its whole length, so unseen points carry them.
     stride = -(-min(most, len(table)) * len(parts) // _MOST_HOVERED)
@@ -102,7 +102,7 @@ def _curves(table: pd.DataFrame, quantity: str, axis: Axis, scale: Any) -> Any:
 
 def _panels(chart: Any, table: pd.DataFrame, columns: int, axes: str) -> Any:
     header = {"title": None, "labelPadding": 4, "labelFontSize": 11}
-    panel = alt.Facet("panel:N", sort=list(table.columns), header=header)  # type: ignore[arg-type]
+    panel = alt.Facet("panel:N", sort=list(table.columns), header=header)
     return chart.facet(panel, columns=columns, spacing=14).resolve_axis(x=axes)
 
 

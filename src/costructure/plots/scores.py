@@ -43,12 +43,16 @@ def observations(
         points, titles = np.c_[np.arange(1, len(rows) + 1), points], ["Row, in order", *titles]
 
     cells = pd.DataFrame({"x": points[kept, 0], "y": points[kept, 1], "row": texts(rows[kept])})
+    if flat:
+        cells["x"] = kept + 1  # Whole numbers are never rounded.
     layers, about_colour = [_dots(cells)], ""
     if colour is not None:
         values = values_by_row(colour, rows, data, training_table(model))
         layers, about_colour = _coloured(cells, values, kept)
     plane = _plane(points, flat)
-    written, count = plane.labels(points[extreme], texts(rows[extreme]), points[kept])
+    written, count = plane.labels(
+        points[extreme], texts(rows[extreme]), points[kept], most_covered=2
+    )
     x, y = ({"title": title, "grid": False, "tickCount": 7} for title in titles)
     lines = cross(plane.low, plane.high, upright=not flat)
     chart = plane.chart(lines, *layers, *written, x=x | {"tickMinStep": 1} if flat else x, y=y)

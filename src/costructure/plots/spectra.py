@@ -41,6 +41,16 @@ def outline(values: Floats, most: int) -> Ints:
     return np.unique(np.r_[0, (starts + extremes).ravel(), len(values) - 1])
 
 
+def landmarks(values: Floats, most: int = 14) -> Ints:
+    """The places of an axis's ends, and of those nearest to some round numbers between."""
+    rough = max(np.ptp(values) / most, 1e-300)
+    steps = 10 ** np.floor(np.log10(rough)) * np.array([1, 2, 5, 10])
+    step = steps[steps >= rough][0]
+    rounds = np.arange(np.ceil(values.min() / step), values.max() / step - 0.5) * step
+    nearest = np.abs(values - rounds[:, None]).argmin(axis=1)
+    return np.array(list(dict.fromkeys([0, len(values) - 1, *nearest.tolist()])))
+
+
 def _in_names(names: Sequence[Hashable]) -> Axis | None:
     """Names that differ in one number alone, which rises or falls: 1100, "NIR_1100", "3.2 ppm"."""
     parts = [_NUMBER.split(str(name)) for name in names]

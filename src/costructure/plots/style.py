@@ -75,7 +75,7 @@ def packed(frame: pd.DataFrame, digits: int = 4) -> dict[str, Any]:
 def thinned(points: Any, most: int = MOST_POINTS, noun: str = "rows") -> tuple[np.ndarray, str]:
     """The positions of at most `most` of the points (n, or n x d), and a sentence if that is few.
 
-    A fifth are the most extreme, and the rest are a seeded sample, which shows the density.
+    A tenth are the most extreme, and the rest are a seeded sample, which shows the density.
     """
     values = np.asarray(points, dtype=float)
     count = len(values)
@@ -85,7 +85,7 @@ def thinned(points: Any, most: int = MOST_POINTS, noun: str = "rows") -> tuple[n
     frame = pd.DataFrame(np.where(np.isfinite(values), values, np.nan))
     standard = ((frame - frame.mean()) / frame.std()).fillna(0).to_numpy()
     priority = np.random.default_rng(0).random(count)
-    priority[np.argsort(-(standard**2).sum(axis=1), kind="stable")[: most // 5]] = -1
+    priority[np.argsort(-(standard**2).sum(axis=1), kind="stable")[: most // 10]] = -1
     priority[np.r_[standard.argmin(axis=0), standard.argmax(axis=0)]] = -2
     kept = np.sort(np.argsort(priority, kind="stable")[:most])
     return kept, f"Shows {most:,} of {count:,} {noun}: the most extreme, and a sample of the rest."
