@@ -1,0 +1,1 @@
+"""The browser app. `state` holds its rules in plain Python, and `steps` its Shiny pages."""

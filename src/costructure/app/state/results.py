@@ -1,0 +1,103 @@
+"""The long work: an analysis, another model from its path, a screen, and new predictions."""
+
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from costructure.fitted import FittedModel, read_model
+from costructure.model_file import Interactions
+from costructure.new_rows import expected_by, read_new_rows
+from costructure.predictions import prediction_table
+from costructure.selection import THEMECV
+from costructure.sources import errors_naming_tables
+from costructure.study import Analysis, Screening, Study, analyse, screen_study
+
+from .request import Request
+from .uploads import Upload
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    request: Request
+    analysis: Analysis
+    saved: bytes
+    reloaded: FittedModel  # From `saved`, as `costructure predict` would have it.
+
+
+@dataclass(frozen=True, eq=False)
+class Screened:
+    request: Request  # Without the screen's own options.
+    options: Interactions
+    screening: Screening
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    result: Result
+    upload: Upload
+    level: float
+    table: pd.DataFrame
+    notes: list[str]
+
+
+def run(request: Request) -> Result:
+    analysis = analyse(request.study())
+    if request.caveat:
+        analysis = _with_caveat(analysis, request.caveat)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "model.costructure")
+        analysis.model.save(path)
+        return Result(request, analysis, path.read_bytes(), read_model(path))
+
+
+def by_eye(tuned: Result, name: str) -> Request:
+    """The request that fixes every setting at those of one model on the backward path."""
+    model = tuned.analysis.model
+    assert model.selection_ is not None
+    step, counts = model.selection_.path.loc[name], model.selection_.counts.loc[name]
+    best, equations = model.best_params_, tuned.request.described.equations
+    fixed = {
+        "n_components": {t: max(int(own), int(t in equations)) for t, own in counts.items()},
+        "max_components": None,
+        "strength": best["strength"],
+        "shrinkage": float(step.get("shrinkage", best["shrinkage"])),
+        "balance": bool(step.get("balance", best["balance"])),
+        "preprocess": best["preprocess"],
+    }
+    caveat = (
+        f"Model {name} was picked by eye from the backward path, after its held-out errors were "
+        "seen. Cross-validation cannot repeat that choice, so this model's Q², p-values and "
+        "intervals are optimistic. The automatic choice has the honest figures."
+    )
+    settings = tuned.request.described.settings.model_copy(update=fixed)
+    return replace(tuned.request.changing(settings=settings), caveat=caveat)
+
+
+def fitted_only(study: Study, request: Request) -> THEMECV:
+    """A quick look at a model from `by_eye`, with no validation and no tests."""
+    model = replace(study, settings=request.described.settings).model()
+    return model.fit(study.data, groups=study.groups, sample_weight=study.weights)
+
+
+def screen(request: Request, options: Interactions) -> Screened:
+    return Screened(request, options, screen_study(request.changing(interactions=options).study()))
+
+
+def predict(result: Result, upload: Upload, level: float) -> Prediction:
+    fitted, folder = result.reloaded, upload.path.parent
+    with upload.explaining():
+        rows, notes = read_new_rows(upload.sources(), folder, expected_by(fitted), upload.unmatched)
+        with errors_naming_tables([rows]):
+            table = prediction_table(fitted, rows, level)
+    if fitted.intervals is None:
+        notes.append("There are no intervals, as the model has too few rows or groups for them.")
+    return Prediction(result, upload, level, table, notes)
+
+
+def _with_caveat(analysis: Analysis, caveat: str) -> Analysis:
+    """The saved model carries the verdict, and the report the notices."""
+    verdict = replace(analysis.verdict, notices=[caveat, *analysis.verdict.notices])
+    analysis.model.adopt(replace(analysis.model.model_, verdict=verdict))
+    return replace(analysis, verdict=verdict, notices=[caveat, *analysis.notices])
