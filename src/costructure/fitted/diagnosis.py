@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtri
 
-from ..arrays import Floats, blocks
+from ..arrays import Floats, Ints, blocks
 from ..checks import one_of, share
 from ..errors import DataError, listing
 from ..preprocessing.dataset import Dataset
@@ -48,21 +48,26 @@ class Diagnosis:
         names = list(self._model.schema.names[theme])
         return pd.DataFrame(parts[kind], self.t2.index, names)
 
+    def causes(self, theme: str, measure: str, positions: Ints) -> list[str]:
+        """For the rows at some positions, the columns that contribute most to a measure."""
+        names, kind, found = self._model.schema.names[theme], MEASURES.index(measure), []
+        for rows in blocks(positions, self._dataset.values.shape[1]):
+            for own in _contributions(self._model, self._dataset, rows, [theme])[theme][kind]:
+                leaders = np.argsort(-own, kind="stable")[:CAUSES]
+                found.append(listing([names[j] for j in leaders if own[j] >= own.max() / 5]))
+        return found
+
     @cached_property
     def alarms(self) -> pd.DataFrame:
         """One line for each limit that a row passes, with the columns that contribute most."""
         lines = []
         for theme in self.t2:
-            names = self._model.schema.names[theme]
-            for kind, measure in enumerate(MEASURES):
+            for measure in MEASURES:
                 values = getattr(self, measure)[theme].to_numpy()
                 limit = self.limits.loc[theme, measure]
-                for rows in blocks(np.flatnonzero(values > limit), self._dataset.values.shape[1]):
-                    parts = _contributions(self._model, self._dataset, rows, [theme])[theme][kind]
-                    for row, own in zip(rows, parts, strict=True):
-                        leaders = np.argsort(-own, kind="stable")[:CAUSES]
-                        causes = [names[j] for j in leaders if own[j] >= own.max() / 5]
-                        lines.append((row, theme, measure, values[row], limit, listing(causes)))
+                rows = np.flatnonzero(values > limit)
+                for row, causes in zip(rows, self.causes(theme, measure, rows), strict=True):
+                    lines.append((row, theme, measure, values[row], limit, causes))
         lines.sort(key=lambda line: line[0])
         columns = ["position", "theme", "measure", "value", "limit", "causes"]
         table = pd.DataFrame(lines, columns=columns).astype({"position": int})

@@ -60,7 +60,7 @@ def path(
         ),
     )
     rules = _rules(marked)
-    panels = []
+    panels: list[Any] = []
     for own in measures:
         y = alt.Y(f"{own}:Q", title=MEASURES[own], scale=_scale(table[own], own))
         drawn = lines.encode(x=_named(x, models, width) if own == measures[-1] else x, y=y)
@@ -72,12 +72,12 @@ def path(
             ),
         ]
         if not panels:
-            layers += [own.encode(x=drawn.encoding.x) for own in _flags(marked, models)]
+            layers += [flag.encode(x=drawn.encoding.x) for flag in _flags(marked, models)]
         panels.append(alt.layer(*layers, width=width, height=170 if len(measures) > 1 else 240))
     panels.append(_counts(selection.counts, marked, x, width))
     subtitle = [
         f"A name counts the components of {', '.join(selection.counts.columns)}. Errors are by "
-        f"{selection.method}; the chosen model's is optimistic, since they made the choice.",
+        f"{selection.method}. They made the choice, so the chosen model's is optimistic.",
         note,
     ]
     return finish(
@@ -123,30 +123,34 @@ def _series_channels(names: list[str], level: str) -> dict[str, Any]:
 
 
 def _scale(values: pd.Series, measure: str) -> dict[str, Any]:
-    """One wild model, or one exact response, would flatten all else on a plain scale."""
-    if measure in ("error", "relative_error") and 0 < 50 * values.min() < values.max():
+    """On a plain scale, the smallest models' errors would flatten the part that matters."""
+    if measure in ("error", "relative_error") and 0 < 5 * values.min() < values.max():
         return {"type": "log", "nice": False, "padding": 8}
     return {"zero": False, "nice": False, "padding": 8}
 
 
 def _named(x: alt.X, models: list[str], width: int) -> alt.X:
     upright = 6.5 * len(models[0]) + 6 > width / len(models)
-    angle = {"labelAngle": -90 if upright else 0, "labelOverlap": True, "labelLimit": 130}
+    angle: dict[str, Any] = {
+        "labelAngle": -90 if upright else 0,
+        "labelOverlap": True,
+        "labelLimit": 130,
+    }
     return x.axis(title=None, labelFontSize=10, **angle)
 
 
 def _rules(marked: dict[str, str]) -> alt.Chart:
     frame = pd.DataFrame({"model": list(marked), "role": list(marked.values())})
-    dashed = {"condition": {"test": "datum.role == 'shown'", "value": [4, 3]}, "value": [1, 0]}
-    return alt.Chart(source(frame)).mark_rule(color=INK).encode(strokeDash=dashed)
+    dashed = alt.StrokeDashValue([1, 0], {"test": "datum.role == 'shown'", "value": [4, 3]})
+    return alt.Chart(source(frame)).mark_rule(color=INK).encode(dashed)
 
 
 def _flags(marked: dict[str, str], models: list[str]) -> list[alt.Chart]:
-    """Each flag has its own line and points inward, away from the other."""
+    """Each flag has its own line, and runs toward the middle of the panel."""
     return [
         alt.Chart({"values": [{"model": model, "label": f"{role}: {model}"}]})
         .mark_text(
-            y=-7 - 14 * k,
+            y=-10 - 14 * k,
             align=("left", "center", "right")[3 * models.index(model) // len(models)],
             fontWeight="bold" if role == "chosen" else "normal",
         )
@@ -167,7 +171,9 @@ def _counts(counts: pd.DataFrame, marked: dict[str, str], x: alt.X, width: int) 
     numbers = numbers.encode(x=x, y=lines.y, text="count:N")
     band = alt.Chart({"values": [{"model": model} for model in marked]}).encode(x=x)
     return lines.panel(
-        band.mark_rule(color=GREY, opacity=0.4, strokeWidth=min(width / len(counts), 20)),
+        band.mark_rule(
+            y=0, y2=lines.height, color=GREY, opacity=0.4, strokeWidth=min(width / len(counts), 20)
+        ),
         numbers.transform_filter("!datum.fell").mark_text(color=MUTED, fontSize=10),
         numbers.transform_filter("datum.fell").mark_text(fontWeight="bold"),
         width=width,

@@ -9,9 +9,9 @@ import pandas as pd
 
 from ..arrays import Ints
 from ..selection.validation import Validation, allowance
-from .listed import Lines, coloured, hover, largest, places_of, require
+from .listed import Lines, coloured, hover, largest, places_of, require, row_names
 from .multiples import MOST_POINTS, having, multiples
-from .style import BLUE, GREY, INK, MUTED, VERMILION, Figure, finish, texts, thinned
+from .style import BLUE, GREY, INK, VERMILION, Figure, finish, texts, thinned
 
 MOST_PANELS, MOST_LINES = 12, 50
 VERDICTS = {"below the limit": BLUE, "above the limit": VERMILION, "no limit given": GREY}
@@ -36,10 +36,9 @@ def predictions(validation: Validation, responses: Any = None) -> Figure:
         some, note = thinned(pairs[known], max(MOST_POINTS // len(kept), 20))
         rows, thinning = known[some], thinning or note
         table = pd.DataFrame(pairs[rows], columns=["measured", "predicted"])
-        points.append(table.assign(panel=panel, row=texts(validation.measured.index[rows])))
+        points.append(table.assign(panel=panel, row=row_names(validation.measured.index[rows])))
         low, high = (pairs[known].min(), pairs[known].max()) if len(known) else (0.0, 1.0)
-        score = "Q² undefined" if np.isnan(q2.iloc[j]) else f"Q² = {q2.iloc[j]:.2f}"
-        frames.append(pd.DataFrame({"panel": panel, "end": [low, high], "score": [score, None]}))
+        frames.append(pd.DataFrame({"panel": panel, "end": [low, high]}))
 
     scale, axis = {"zero": False, "nice": False, "padding": 8}, {"tickCount": 4, "grid": False}
     x = alt.X("measured:Q", title="Measured", scale=scale, axis=axis)
@@ -47,13 +46,12 @@ def predictions(validation: Validation, responses: Any = None) -> Figure:
     few = max(map(len, points)) <= 60
     chart = multiples(
         texts(q2.index[kept]),
+        ["Q² undefined" if np.isnan(own) else f"Q² = {own:.2f}" for own in q2.iloc[kept]],
         [*points, *frames],
-        having("end").mark_line(color=GREY, strokeWidth=1).encode(x="end:Q", y="end:Q"),
-        having("measured")
-        .mark_circle(size=36 if few else 16, opacity=0.8 if few else 0.5)
-        .encode(x, y)
-        .encode(tooltip=hover({"Row": "row", "Measured": "measured", "Predicted": "predicted"})),
-        having("score").mark_text(x=6, y=8, align="left", color=MUTED).encode(text="score:N"),
+        having("end", "line", color=GREY, strokeWidth=1).encode(x="end:Q", y="end:Q"),
+        having("measured", "circle", size=36 if few else 16, opacity=0.8 if few else 0.5).encode(
+            x, y, tooltip=hover({"Row": "row", "Measured": "measured", "Predicted": "predicted"})
+        ),
     )
     return finish(chart, "Measured and held-out predicted values", [*notes, thinning])
 
@@ -74,7 +72,7 @@ def relative_errors(validation: Validation, limits: Mapping[Any, Any] | None = N
     table = _against_limits(validation, {} if limits is None else dict(limits))
     notes = [f"Mean absolute error over mean absolute value, by {validation.method}."]
     if len(table) > MOST_LINES:
-        first = table["limit"].notna() * len(table) + table["error"].rank().fillna(0)
+        first = table["limit"].notna() * (len(table) + 1) + table["error"].rank().fillna(0)
         which = "those with limits, then the" if table["limit"].notna().any() else "the"
         notes.append(f"Shows {MOST_LINES} of {len(table):,} responses: {which} largest errors.")
         table = table.iloc[largest(first, MOST_LINES)]
@@ -86,7 +84,9 @@ def relative_errors(validation: Validation, limits: Mapping[Any, Any] | None = N
     verdicts = np.select(judged, list(VERDICTS), "")
     base = lines.chart(**table[["error", "limit", "rmse", "q2"]], verdict=verdicts)
     told = {"Response": "name", "Relative error (%)": "error", "RMSE": "rmse", "Q²": "q2"}
-    x = alt.X("error:Q", title="Held-out relative error (%)", axis={"tickCount": 6})
+    x = alt.X(
+        "error:Q", title="Held-out relative error (%)", axis={"tickCount": 6}, scale={"nice": False}
+    )
     layers = [base.mark_bar(height=11).encode(x, tooltip=hover(told))]
     if table["limit"].notna().any():
         notes[0] += " A black mark is the laboratory's reproducibility limit."

@@ -11,7 +11,7 @@ from ..fitted.tuning import LEVEL
 from ..inference import PermutationTest
 from ..inference.permutation import mark
 from .listed import Lines, coloured, hover, place_of, require, zero
-from .regression import standardised, strongest
+from .regression import per_deviation, standardised, strongest
 from .style import BLUE, GREEN, INK, ORANGE, SKY, Figure, finish, texts
 
 ROUTES = {"direct": BLUE, "indirect": ORANGE, "total": INK}
@@ -29,7 +29,7 @@ def contributions(test: PermutationTest) -> Figure:
     explained = parts.encode(
         alt.X("size:Q", title="R² of the theme alone", axis={"tickCount": 5}),
         coloured("part", {"unique": BLUE, "shared": SKY}),
-        order={"field": "part", "sort": "descending"},
+        order=alt.Order("part:N", sort="descending"),
     )
     lost = base.mark_bar(height=12, color=GREEN).encode(
         alt.X("q2_loss:Q", title="Held-out Q² lost without it", axis={"tickCount": 4})
@@ -44,6 +44,8 @@ def contributions(test: PermutationTest) -> Figure:
         "Unique R² is lost when the theme leaves the equation; the other themes also explain the "
         f"shared part. A p-value of at most {LEVEL} (*) is evidence that the theme adds to them."
     )
+    if (table["shared"] < -0.005).any():
+        subtitle += " A negative shared part means that the theme explains more beside the others."
     return finish(chart, f"What each theme adds{_lone_equation(table, 'to')}", subtitle)
 
 
@@ -60,12 +62,11 @@ def effects(effects: Effects, dependent: str | None = None, response: Any = None
         return _by_variable(effects, equations, response)
     table = effects.themes.loc[equations]
     chart = _routes(_links(table), table, "Theme", "Size of effect, in standard deviations")
-    subtitle = [
-        "The spread of what a theme contributes, over that of the responses. An indirect effect "
-        "passes through other themes. Sizes have no sign, and do not add up."
+    subtitle = "The spread of what a theme contributes, over that of the responses. " + (
+        "An indirect effect passes through other themes. Sizes have no sign, and do not add up."
         if table["indirect"].any()
-        else "The spread of what a theme contributes, over that of the responses. All are direct."
-    ]
+        else "All these effects are direct."
+    )
     return finish(chart, f"Effects of themes{_lone_equation(table, 'on')}", subtitle)
 
 
@@ -79,7 +80,7 @@ def _by_variable(effects: Effects, equations: list[str], response: Any) -> Figur
     table, note = strongest(standardised(tables, j, effects.deviations, dependent, themes), "total")
     chart = _routes(Lines(table["name"], table["theme"]), table, "Variable", "Standardised effect")
     subtitle = (
-        "The change in the response for one standard deviation of a variable, in its own. "
+        f"{per_deviation('variable')} "
         "The total is the direct effect plus the indirect one, which passes through other themes."
     )
     name = texts(effects.total[dependent].columns)[j]

@@ -26,10 +26,14 @@ class Lines:
         if len(headings) > 1:
             self.places += codes + 1
             firsts = self.places[np.unique(codes, return_index=True)[1]]
-            self.headings = pd.DataFrame({"line": firsts - 1, "label": map(shortened, headings)})
+            self.headings = pd.DataFrame(
+                {"line": firsts - 1, "label": [shortened(h, 36) for h in headings]}
+            )
         count = len(self.names) + len(self.headings)
         self.height = count * height
-        self.y = alt.Y("line:O", axis=None, scale={"domain": list(range(count)), "padding": 0})
+        self.y = alt.Y(
+            "line:O", axis=None, scale={"domain": list(range(count)), "type": "band", "padding": 0}
+        )
 
     def chart(self, **columns: Any) -> alt.Chart:
         """A chart with a record for each item, which also has the item's `name`."""
@@ -40,40 +44,47 @@ class Lines:
     def labels(self) -> list[alt.Chart]:
         """The layers that write names and headings to the left."""
         names = pd.DataFrame({"line": self.places, "label": [shortened(n, 36) for n in self.names]})
-        styles = [(names, {}), (self.headings, {"fontWeight": "bold", "fontSize": 12})]
+        parts = [(names, 11, "normal"), (self.headings, 12, "bold")]
         return [
-            alt.Chart(
-                source(frame), mark={"type": "text", "align": "right", "x": -8, **style}
-            ).encode(y=self.y, text="label:N")
-            for frame, style in styles
+            alt.Chart(source(frame))
+            .mark_text(align="right", x=-8, fontSize=size, fontWeight=weight)  # type: ignore[arg-type]
+            .encode(y=self.y, text="label:N")
+            for frame, size, weight in parts
             if len(frame)
         ]
 
     def remarks(self, remarks: Iterable[str]) -> alt.Chart:
         """The layer that writes a few words to the right of each line."""
         chart = self.chart(remark=list(remarks))
-        return chart.mark_text(align="left", x="width", dx=8, color=MUTED).encode(text="remark:N")
+        return chart.mark_text(align="left", x="width", dx=12, color=MUTED).encode(text="remark:N")
 
     def panel(self, *layers: Any, width: int, labelled: bool = True) -> alt.LayerChart:
         labels = self.labels() if labelled else []
-        return alt.layer(*layers, *labels, width=width, height=self.height)
+        return alt.LayerChart(layer=[*layers, *labels], width=width, height=self.height)
 
 
 def zero(channel: str = "x") -> alt.Chart:
     """A rule at 0."""
-    mark = {"type": "rule", "color": INK, "strokeWidth": 0.7}
-    return alt.Chart({"values": [{}]}, mark=mark).encode(**{channel: {"datum": 0}})
+    rule = alt.Chart({"values": [{}]}).mark_rule(color=INK, strokeWidth=0.7)
+    return rule.encode(alt.XDatum(0) if channel == "x" else alt.YDatum(0))
 
 
-def hover(fields: Mapping[str, str]) -> list[dict[str, str]]:
+def hover(fields: Mapping[str, str]) -> list[alt.Tooltip]:
     """A tooltip from our own titles and fields. Numbers appear as `source` rounded them."""
-    return [{"field": field, "title": title, "type": "nominal"} for title, field in fields.items()]
+    return [
+        alt.Tooltip(field=field, title=title, type="nominal") for title, field in fields.items()
+    ]
 
 
 def coloured(field: str, colours: Mapping[str, str], title: str | None = None) -> alt.Color:
     scale = {"domain": list(colours), "range": list(colours.values())}
     legend = {"orient": "top", "labelLimit": 260, "columns": 4, "symbolOpacity": 1}
     return alt.Color(f"{field}:N", scale=scale, legend=legend, title=title)
+
+
+def row_names(labels: pd.Index) -> list[str]:
+    """Short enough for thousands of them to fit in a chart."""
+    return [shortened(name, 32) for name in texts(labels)]
 
 
 def largest(sizes: Any, most: int) -> Ints:

@@ -5,10 +5,12 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from .style import shortened, source
+from .style import MUTED, packed, shortened
 
-WIDTH = 640
-MOST_POINTS = 1400
+WIDTH = 680
+MOST_POINTS = 2400
+# A wrapped facet ignores `labels: false`.
+_NO_HEADER = {"title": None, "labelExpr": "''", "labelFontSize": 0, "labelPadding": 0}
 
 
 def arrangement(count: int) -> tuple[int, int]:
@@ -17,29 +19,40 @@ def arrangement(count: int) -> tuple[int, int]:
     return columns, min(WIDTH // columns - 50, 320)
 
 
-def multiples(names: list[str], tables: list[pd.DataFrame], *layers: Any) -> alt.FacetChart:
-    """Each table has a field `panel`, which is a place among the names.
-
-    A layer draws the records that have its fields. The records of `frames` need no more.
-    """
+def multiples(
+    names: list[str], remarks: list[str], tables: list[pd.DataFrame], *layers: Any
+) -> alt.FacetChart:
+    """Each table has a field `panel`, a place among the names. See `having` for the layers."""
     columns, side = arrangement(len(names))
-    titles = pd.DataFrame({"panel": range(len(names))})
-    titles["title"] = [shortened(name, side // 7) for name in names]
-    records = [record for table in (*tables, titles) for record in source(table)["values"]]
-    heading = alt.Chart().transform_filter("isValid(datum.title)").encode(text="title:N")
-    heading = heading.mark_text(x=0, y=-10, align="left", fontSize=12, fontWeight="bold")
-    panel = alt.layer(*layers, heading, width=side, height=side)
-    facet = {"field": "panel", "type": "ordinal", "header": None}
+    titles = [shortened(name, (side + 25) // 7) for name in names]
+    headings = pd.DataFrame({"panel": range(len(names)), "title": titles, "remark": remarks})
+    tables = [*tables, headings]
+    fields = list(dict.fromkeys(field for table in tables for field in table))
+    records = [{field: [] for field in fields} | packed(table)["values"][0] for table in tables]
+    above: dict[str, Any] = {"x": 0, "align": "left"}
+    panel = alt.LayerChart(
+        layer=[
+            *layers,
+            having("title", "text", y=-24, fontSize=12, fontWeight="bold", **above).encode(
+                text="title:N"
+            ),
+            having("title", "text", y=-10, color=MUTED, **above).encode(text="remark:N"),
+        ],
+        width=side,
+        height=side,
+    )
     return alt.FacetChart(
         data={"values": records},
-        facet=facet,
+        transform=[{"flatten": fields}],
+        facet={"field": "panel", "type": "ordinal", "header": _NO_HEADER},
         spec=panel,
         columns=columns,
-        spacing=14,
+        spacing=16,
         resolve={"scale": {"x": "independent", "y": "independent"}},
     )
 
 
-def having(field: str) -> alt.Chart:
+def having(field: str, mark: str, **style: Any) -> alt.Chart:
     """A layer of the records that have one of our fields."""
-    return alt.Chart(transform=[{"filter": f"isValid(datum.{field})"}])
+    definition: Any = {"type": mark, **style}
+    return alt.Chart(mark=definition, transform=[{"filter": f"isValid(datum.{field})"}])

@@ -1,19 +1,20 @@
 """Which rows are unlike the training rows: T² against the residual distance."""
 
+from typing import Any
+
 import altair as alt
 import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
-from ..fitted.diagnosis import Diagnosis
+from ..fitted.diagnosis import MEASURES, Diagnosis
 from .labels import place_labels
-from .listed import coloured, hover, largest, place_of, require
+from .listed import hover, largest, place_of, require, row_names
 from .multiples import MOST_POINTS, arrangement, having, multiples
-from .style import BLUE, GREY, MUTED, VERMILION, Figure, finish, shortened, texts, thinned
+from .style import BLUE, GREY, MUTED, VERMILION, Figure, finish, shortened, thinned
 
-MOST_PANELS = 9
+MOST_PANELS, MOST_EXPLAINED = 9, 200
 ROUNDING = 1e-3  # A limit on the distance below this says that the components leave nothing.
-_MEASURES = ["t2", "distance"]
 
 
 def diagnosis(diagnosis: Diagnosis, theme: str | None = None) -> Figure:
@@ -39,64 +40,73 @@ def diagnosis(diagnosis: Diagnosis, theme: str | None = None) -> Figure:
     x = alt.X("t2:Q", title="Hotelling's T²", scale=scale, axis=axis)
     y = alt.Y("distance:Q", title="Residual distance", scale=scale, axis=axis)
     told = {"Row": "row", "T²": "t2", "Residual distance": "distance"}
-    points = having("row").encode(x, y)
-    rule = {"color": MUTED, "strokeDash": [4, 3]}
+    rule: dict[str, Any] = {"color": MUTED, "strokeDash": [4, 3]}
+    usual = having("row", "circle", size=24, opacity=0.6, color=BLUE)
+    unusual = having("causes", "point", shape="triangle", filled=True, size=50, color=VERMILION)
     chart = multiples(
         themes,
+        [_remark(diagnosis, own) for own in themes],
         tables,
-        having("right").mark_circle(opacity=0).encode(x="right:Q", y="top:Q"),
-        having("t2_limit").mark_rule(**rule).encode(x="t2_limit:Q"),
-        having("distance_limit").mark_rule(**rule).encode(y="distance_limit:Q"),
-        points.transform_filter("!isValid(datum.causes)")
-        .mark_circle(size=22, opacity=0.55, color=BLUE)
-        .encode(tooltip=hover(told)),
-        points.transform_filter("isValid(datum.causes)")
-        .mark_point(shape="triangle", filled=True, size=45, opacity=0.85, color=VERMILION)
-        .encode(tooltip=hover(told | {"Mostly from": "causes"})),
-        having("x2").mark_rule(color=GREY).encode(x="x0:Q", y="y0:Q", x2="x2:Q", y2="y2:Q"),
-        having("label").mark_text().encode(x="x:Q", y="y:Q", text="label:N"),
-        having("remark")
-        .mark_text(x="width", y=7, align="right", color=MUTED)
-        .encode(text="remark:N"),
+        having("right", "circle", opacity=0).encode(x="right:Q", y="top:Q"),
+        having("t2_limit", "rule", **rule).encode(x="t2_limit:Q"),
+        having("distance_limit", "rule", **rule).encode(y="distance_limit:Q"),
+        having("x2", "rule", color=GREY).encode(x="x0:Q", y="y0:Q", x2="x2:Q", y2="y2:Q"),
+        usual.transform_filter("!isValid(datum.causes)").encode(x, y, tooltip=hover(told)),
+        unusual.encode(x, y, tooltip=hover(told | {"Mostly from": "causes"})),
+        having("label", "text").encode(x="x:Q", y="y:Q", text="label:N"),
     )
     return finish(chart, "Unusual rows", [*notes, thinning])
 
 
+def _remark(diagnosis: Diagnosis, theme: str) -> str:
+    beyond = f"{diagnosis.flagged[theme].sum():,} of {diagnosis.t2[theme].count():,} flagged"
+    return beyond + "; no residual" * bool(diagnosis.distance[theme].max() < ROUNDING)
+
+
 def _panel(diagnosis: Diagnosis, theme: str, count: int) -> tuple[list[pd.DataFrame], str]:
     points = np.c_[diagnosis.t2[theme], diagnosis.distance[theme]]
-    limits = diagnosis.limits.loc[theme].to_numpy()
+    limits = diagnosis.limits.loc[theme].to_numpy(copy=True)
     known = np.flatnonzero(np.isfinite(points).all(axis=1))
-    some, note = thinned(points[known], MOST_POINTS * 4 // 5 // count)
+    some, note = thinned(points[known], MOST_POINTS // max(count, 2))
     rows = known[some]
-    table = pd.DataFrame(points[rows], rows, _MEASURES)
-    table["row"] = texts(diagnosis.t2.index[rows])
-    alarms = diagnosis.alarms[diagnosis.alarms["theme"] == theme]
-    table["causes"] = alarms.drop_duplicates("position").set_index("position")["causes"]
-    flagged = table["causes"].notna()
-    reach = np.fmax(np.max(points[known], axis=0, initial=0), limits) * 1.2
-    frame = {"t2_limit": limits[0], "distance_limit": limits[1]}
-    frame["remark"] = f"{diagnosis.flagged[theme].sum():,} of {len(known):,} beyond"
+    table = pd.DataFrame(points[rows], rows, list(MEASURES))
+    table["row"] = row_names(diagnosis.t2.index[rows])
+    beyond = np.nan_to_num(points[rows] / limits)
+    order = np.argsort(-beyond.max(axis=1), kind="stable")
+    order = order[diagnosis.flagged[theme].to_numpy()[rows[order]]]
+    causes = np.full(len(order), "", dtype=object)
+    for kind, measure in enumerate(MEASURES):
+        own = np.flatnonzero(beyond[order[: MOST_EXPLAINED // count]].argmax(axis=1) == kind)
+        causes[own] = diagnosis.causes(theme, measure, rows[order[own]])
+
+    reach = np.fmax(np.max(points[known], axis=0, initial=0), limits) * 1.15
     if reach[1] < ROUNDING:
-        reach[1], frame["distance_limit"], table["distance"] = 1.0, np.nan, 0.0
-        frame["remark"] = [frame["remark"], "no residual"]
+        reach[1], limits[1], table["distance"] = 1.0, np.nan, 0.0
     reach[0] = reach[0] or 1.0  # A theme with no components.
-    corners = pd.DataFrame({"right": [0, reach[0]], "top": [-reach[1] / 25, reach[1]]})
-    labels = _labels(table[flagged], table, limits, corners.to_numpy(), arrangement(count)[1])
-    plain = table[~flagged].drop(columns="causes")
-    return [plain, table[flagged], pd.DataFrame([frame]), corners, labels], note
+    ends = np.array([-reach / 40, reach])
+    flagged = table.iloc[order].assign(causes=causes)
+    return [
+        table.drop(flagged.index),
+        flagged,
+        pd.DataFrame(ends, columns=["right", "top"]),
+        pd.DataFrame([limits], columns=["t2_limit", "distance_limit"]),
+        _labels(flagged, table, limits, ends, arrangement(count)[1]),
+    ], note
 
 
 def _labels(
-    flagged: pd.DataFrame, table: pd.DataFrame, limits: Floats, corners: Floats, side: int
+    flagged: pd.DataFrame, table: pd.DataFrame, limits: Floats, ends: Floats, side: int
 ) -> pd.DataFrame:
-    """For the rows furthest beyond a limit, as many as a panel has room for."""
-    beyond = (flagged[_MEASURES] / limits).max(axis=1).to_numpy()
-    first = flagged.iloc[np.argsort(-beyond, kind="stable")[: side // 30]]
-    low, per_unit = corners[0], side / (corners[1] - corners[0])
-    points, others = ((own[_MEASURES].to_numpy() - low) * per_unit for own in (first, table))
+    """For the first flagged rows, as many as a panel has room for, clear of points and limits."""
+    first, along = flagged.iloc[: side // 30], np.linspace(ends[0], ends[1], side // 6)
+    points = first[list(MEASURES)].to_numpy()
+    rules = [np.where(np.arange(2) == k, limits, along) for k in range(2)]
+    obstacles = np.vstack([table[list(MEASURES)], *rules])
+    low, per_unit = ends[0], side / (ends[1] - ends[0])
     names = [shortened(name, 18) for name in first["row"]]
-    placed = place_labels(points, names, (side, side - 14), others)
+    placed = place_labels(
+        (points - low) * per_unit, names, (side, side), (obstacles - low) * per_unit
+    )
     placed = placed / np.tile(per_unit, 2) + np.tile(low, 2)
     kept = placed.index.to_numpy(dtype=int)
-    placed[["x0", "y0"]] = first[_MEASURES].to_numpy()[kept]
-    return placed.assign(label=[names[k] for k in kept])
+    return placed.assign(x0=points[kept, 0], y0=points[kept, 1], label=[names[k] for k in kept])

@@ -12,7 +12,7 @@ from ..interactions import pair_coverage
 from ..interactions.inputs import frame_of, numbers_of, rows_matched
 from ..products.coverage import CORNERS, sides
 from ..text import counted
-from .listed import coloured, hover, place_of
+from .listed import coloured, hover, place_of, row_names
 from .style import BLUE, INK, MUTED, VERMILION, Figure, finish, source, texts, thinned
 
 WIDTH, HEIGHT = 420, 340
@@ -23,11 +23,16 @@ _AXIS = {"grid": False, "tickCount": 6}
 
 def corners(x: Any, left: Any, right: Any, min_per_corner: int = 4) -> Figure:
     """Two columns of `x`, each split at its median, with the counts of `pair_coverage`."""
-    table, (first, second) = _pair(x, left, right)
+    table, (first, second) = _pair(x, left, right, infinite=True)
     table = _complete(table)
-    covered, detail = pair_coverage(table["left"], table["right"], min_per_corner)
+    covered, detail = pair_coverage(
+        table["left"].to_numpy(), table["right"].to_numpy(), min_per_corner
+    )
     least = detail["min_per_corner"]
-    points, note = _points(table[["left", "right"]])
+    finite = np.isfinite(table).all(axis=1).to_numpy()
+    points, note = _points(table[finite])
+    if not finite.all():
+        note += f" Counted but not drawn: {counted((~finite).sum(), 'row')} with an infinite value."
     told = {"Row": "row", "Across": "left", "Up": "right"}
     layers = [
         points.encode(
@@ -60,7 +65,9 @@ def corners(x: Any, left: Any, right: Any, min_per_corner: int = 4) -> Figure:
     if np.isfinite(detail["correlation"]):
         how += f" Their correlation is {detail['correlation']:.2f}."
     chart = alt.layer(*layers, width=WIDTH, height=HEIGHT)
-    return finish(chart, f"Corners of {first} and {second}", [verdict, how, note], letters=80)
+    return finish(
+        chart, f"Corners of {first} and {second}", [verdict, how, note.strip()], letters=80
+    )
 
 
 def interaction(x: Any, y: Any, left: Any, right: Any, response: Any = None) -> Figure:
@@ -72,8 +79,8 @@ def interaction(x: Any, y: Any, left: Any, right: Any, response: Any = None) -> 
     table["response"], name = _response(x, y, response)
     table = _complete(table)
     high = sides(table[["left", "right"]].to_numpy())[0]
-    border = _border(table["right"], 0)
-    levels = [f"low: up to {border:.4g}", f"high: above {border:.4g}"]
+    border = table["right"][~high[:, 1]].max()
+    levels = [f"low: up to {border:.6g}", f"high: above {border:.6g}"]
     table["level"] = np.array(levels)[high[:, 1].astype(int)]
     means = table.groupby(["level", high[:, 0]]).agg(
         left=("left", "mean"),
@@ -117,13 +124,14 @@ def interaction(x: Any, y: Any, left: Any, right: Any, response: Any = None) -> 
     return finish(chart, f"{name} by {first} and {second}", notes, letters=80)
 
 
-def _pair(x: Any, left: Any, right: Any) -> tuple[pd.DataFrame, list[str]]:
+def _pair(x: Any, left: Any, right: Any, infinite: bool = False) -> tuple[pd.DataFrame, list[str]]:
     frame = frame_of(x, "`x`")
     places = [place_of(own, frame.columns.tolist(), "a column of `x`") for own in (left, right)]
     if places[0] == places[1]:
         raise ModelError(f"A pair needs two columns, but both are '{left}'.")
-    values = numbers_of(frame.iloc[:, places], infinite=True)
-    return pd.DataFrame(values, frame.index, ["left", "right"]), texts(frame.columns[places])
+    values = numbers_of(frame.iloc[:, places], infinite=infinite)
+    index = frame.index.set_names([None] * frame.index.nlevels)  # Its name may be one of ours.
+    return pd.DataFrame(values, index, ["left", "right"]), texts(frame.columns[places])
 
 
 def _response(x: Any, y: Any, response: Any) -> tuple[np.ndarray, str]:
@@ -146,16 +154,15 @@ def _complete(table: pd.DataFrame) -> pd.DataFrame:
     return complete
 
 
-def _border(column: pd.Series, share: float = 0.5) -> float:
-    """A value between the low rows and the high ones, on which a tie at the median does not sit."""
-    values = column.to_numpy()
-    high = sides(values[:, None])[0][:, 0]
-    below = values[~high].max()
-    return float(below + share * (values[high].min() - below) if high.any() else below)
+def _border(column: pd.Series) -> float:
+    """A value between the low rows and the high ones, so that no tie at the median sits on it."""
+    high = sides(column.to_numpy()[:, None])[0][:, 0]
+    nearest = pd.Series([column[~high].max(), column[high].min()])
+    return float(nearest[np.isfinite(nearest)].mean())
 
 
 def _points(table: pd.DataFrame, opacity: float = 0.6) -> tuple[alt.Chart, str]:
     rows, note = thinned(table.iloc[:, :2], MOST_POINTS)
-    shown = table.iloc[rows].assign(row=texts(table.index[rows]))
+    shown = table.iloc[rows].assign(row=row_names(table.index[rows]))
     size = 40 if len(rows) <= 100 else 20
     return alt.Chart(source(shown)).mark_point(filled=True, size=size, opacity=opacity), note

@@ -21,6 +21,10 @@ WIDTH, ROOM_FOR_A_NUMBER = 440, 44
 STANDARDISED = "Standardised coefficient"
 
 
+def per_deviation(noun: str) -> str:
+    return f"Standard deviations of the response for one standard deviation of a {noun}."
+
+
 def component_table(model: Any, dependent: str, test: PermutationTest | None = None) -> Figure:
     """An equation's responses on its predictors' components, with a permutation `test`'s marks."""
     model = fitted_of(model)
@@ -28,7 +32,7 @@ def component_table(model: Any, dependent: str, test: PermutationTest | None = N
     table = model.component_coef[dependent]
     if table.empty:
         raise ModelError(f"No predictor of '{dependent}' has components. See its coefficients.")
-    notes = ["The change in a response for one standard deviation of a component, in its own."]
+    notes = [per_deviation("component")]
     p_values = table * np.nan
     if test is not None:
         require(test, PermutationTest, "`permutation_test`")
@@ -79,7 +83,7 @@ def _cells(table: pd.DataFrame, p_values: pd.DataFrame, nouns: tuple[str, ...]) 
         .transform_lookup("line", alt.LookupData(down, "line", ["name"]))
         .mark_rect(stroke="white")
         .encode(colour, tooltip=hover(told | ({} if np.isnan(p).all() else {"p": "p"}))),
-        base.mark_text().encode(text="text:N", color={"condition": light, "value": INK}),
+        base.mark_text().encode(text="text:N", color=alt.ColorValue(INK, condition=light)),
         alt.Chart(across).mark_text(y=-8, **slant).encode(x, text="label:N"),
         width=step * count,
     )
@@ -96,7 +100,7 @@ def coefficients(
     place_of(dependent, list(model.structure.equations), "a dependent theme")
     coef, predictors = model.coef[dependent], model.structure.equations[dependent]
     responses = coef.columns.tolist()
-    notes = ["The change in the response for one standard deviation of a variable, in its own."]
+    notes = [per_deviation("variable")]
     if response is not None:
         j = place_of(response, responses, f"a response of '{dependent}'")
     else:
@@ -147,7 +151,8 @@ def standardised(
 
 def strongest(table: pd.DataFrame, by: str) -> tuple[pd.DataFrame, str]:
     """The largest lines, falling within each theme, and a sentence if others are left out."""
-    shown = table.iloc[largest(table[by].abs(), MOST_VARIABLES)]
+    most = MOST_VARIABLES if len(table) > 1.3 * MOST_VARIABLES else len(table)  # Or nearly all.
+    shown = table.iloc[largest(table[by].abs(), most)]
     shown = shown.iloc[np.lexsort((-shown[by], pd.factorize(shown["theme"])[0]))]
     few = f"Shows the {len(shown)} largest of {len(table):,} variables."
     return shown, few if len(shown) < len(table) else ""
@@ -180,7 +185,7 @@ def _band(table: pd.DataFrame, axis: Axis, most: int) -> alt.LayerChart:
     table = table.assign(at=axis.values).drop(columns="theme")
     table = table.iloc[outline(table["value"].to_numpy(), max(most, 20))]
     along = {"zero": False, "nice": False, "reverse": bool(axis.values[0] > axis.values[-1])}
-    x = alt.X("at:Q", title=axis.title, scale=along, axis={"format": "~g", "grid": False})
+    x = alt.X("at:Q", title=axis.title, scale=along, axis={"format": ".8~r", "grid": False})
     y = alt.Y("value:Q", title=STANDARDISED, axis={"tickCount": 5})
     base, told = alt.Chart(source(table)).encode(x), {"Variable": "name", STANDARDISED: "value"}
     layers = [zero("y")]
@@ -189,7 +194,7 @@ def _band(table: pd.DataFrame, axis: Axis, most: int) -> alt.LayerChart:
         told |= {"From": "lower", "To": "upper"}
     layers.append(base.mark_line(strokeWidth=1.3).encode(y))
     layers.append(base.mark_circle(opacity=0, size=200).encode(y, tooltip=hover(told)))
-    return alt.layer(*layers, width=WIDTH, height=150, title=title)
+    return alt.LayerChart(layer=layers, width=WIDTH, height=150, title=title)
 
 
 def _matching(

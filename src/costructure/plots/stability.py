@@ -26,6 +26,7 @@ def frequencies(result: pd.DataFrame, cutoff: float | StableSet | None = None) -
     table = result.sort_values("selection_frequency", ascending=False, kind="stable")
     stable = table["selection_frequency"].to_numpy() >= cutoff - 1e-12
     count = int(np.clip(stable.sum() + 5, FEWEST_LINES, MOST_LINES))
+    count = min(count, max(int((table["selection_frequency"] > 0).sum()), 10))
     notes = [f"{stable.sum():,} of {len(table):,} candidates reach the cutoff of {cutoff:.3g}."]
     if bound is not None:
         notes[0] += f" The expected number of false selections among them is at most {bound:.2g}."
