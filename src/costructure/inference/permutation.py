@@ -33,6 +33,10 @@ class PermutationTest:
     _seed: int
     _cv: Any
 
+    @property
+    def n_permutations(self) -> int:
+        return self._draws
+
     @cached_property
     def contributions(self) -> pd.DataFrame:
         """Each theme's p-value, unique and shared R², and loss of Q² when it is left out."""

@@ -9,7 +9,7 @@ CAPTIONS = {
     "predictions": "Each point is a row, predicted by a model that never saw it. A cloud flatter "
     "than the line means that predictions stay near the mean; a curve, that a transform may help.",
     "relative_errors": "Compare each error with how far two measurements of one sample differ. "
-    "No model can be expected to come closer than that.",
+    "An error of that size is about as small as the measurements allow.",
     "contributions": "A theme with a large unique part cannot be replaced by the others. One whose "
     "part is mostly shared may still matter, but these data cannot tell it from the others.",
     "effects": "Longer bars move the predicted responses more. They describe the fitted model, "

@@ -1,5 +1,10 @@
 """What each table of results holds, by its name in `tables()`."""
 
+PAIR_SIZES = (
+    "The coefficient is the change in the response for one unit of the product of the standardised "
+    "columns. The effect is the same in standard deviations of the noise."
+)
+
 MEANINGS = {
     "equations": "Each equation's honest Q² (q2), beside that with intermediate themes predicted "
     "(end_to_end) and those of PLS and ridge on the same rows, and its p-value against chance.",
@@ -30,10 +35,9 @@ MEANINGS = {
     "is 1 - Q². These errors chose the model, so they are optimistic.",
     "selection_by_equation": "The backward path for each equation.",
     "selection_by_column": "The backward path for each response.",
-    "findings": "The pairs found to interact. The coefficient is the change in the response for "
-    "one unit of the product of the standardised columns; the effect is the same in standard "
-    "deviations of the noise. Look-alikes fit nearly as well. Censored marks non-detects.",
-    "closest": "The pairs that came nearest to being found. They are not findings.",
+    "findings": f"The pairs found to interact. {PAIR_SIZES} Look-alikes are pairs that fit nearly "
+    "as well. A censored pair has a column with non-detects.",
+    "closest": f"The pairs that came nearest to being found, which are not findings. {PAIR_SIZES}",
     "detectable": "How large an interaction these data would show four times in five, in standard "
     "deviations of the noise (effect) and in the response's units (coefficient). Smaller ones may "
     "well be there. There is no figure for a response that could not be screened.",

@@ -21,13 +21,13 @@ MOST_ALARMS = 12
 def model_sections(subject: Subject) -> list[Section]:
     gallery = Gallery()
     parts = {
-        "model": ("The model", _model),
+        "model": ("Themes and equations", _model),
         "prediction": ("Prediction", _prediction),
-        "contributions": ("What each theme adds", _contributions),
-        "equations": ("The equations", _equations),
+        "contributions": ("The part of each theme", _contributions),
+        "coefficients": ("Coefficients", _coefficients),
         "themes": ("Inside the themes", _themes),
-        "rows": ("Unusual rows", _rows),
-        "choice": ("How the model was chosen", _choice),
+        "rows": ("Checks on the rows", _rows),
+        "choice": ("Choice of the model", _choice),
     }
     return [
         Section(anchor, title, list(blocks(subject, gallery)))
@@ -41,8 +41,11 @@ def _model(subject: Subject, gallery: Gallery) -> Iterator[Block]:
 
 def _prediction(subject: Subject, gallery: Gallery) -> Iterator[Block]:
     if (verdict := subject.verdict) is not None and verdict.table["q2"].notna().any():
-        title = f"Held-out Q² by {verdict.method}, and p against chance"
-        yield table_of(title, verdict.table.rename_axis("equation"))
+        said = f"Q² is by {verdict.method}, and p tests the equation against chance."
+        if "end_to_end" in verdict.table:
+            said += " Along the chain, the themes in between are predicted, not measured."
+        yield Text(said)
+        yield table_of("", verdict.table.rename_axis("equation"))
     table = subject.fitted.r2.to_frame()
     if subject.analysis and (validation := subject.validation) is not None:
         yield gallery.draw("predictions", validation)
@@ -61,7 +64,12 @@ def _contributions(subject: Subject, gallery: Gallery) -> Iterator[Block]:
     yield gallery.draw("effects", subject.model.effects())
 
 
-def _equations(subject: Subject, gallery: Gallery) -> Iterator[Block]:
+def _coefficients(subject: Subject, gallery: Gallery) -> Iterator[Block]:
+    if (tuning := subject.fitted.tuning) is not None and tuning.averaged > 1:
+        yield Text(
+            f"The coefficients on columns average {tuning.averaged} models that predicted about "
+            "equally well. The components, and the coefficients on them, are those of the best."
+        )
     if subject.draws is None:
         yield Text(subject.why_no("No intervals for the coefficients", "n_resamples"), "absent")
     for dependent, predictors in subject.fitted.structure.equations.items():

@@ -3,10 +3,13 @@
 import base64
 import hashlib
 import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, StrictUndefined, Template
 
@@ -22,7 +25,7 @@ from .blocks import Section
 from .model_sections import model_sections
 from .record import data_section, screening_record, settings_section
 from .screen_sections import screen_sections
-from .sentences import Findings, findings_of, screening_findings
+from .sentences import Findings, findings_of, joined, screening_findings
 from .subject import Subject
 
 
@@ -46,6 +49,7 @@ def screening_html(screening: Screening) -> str:
         study.description,
         [counted(len(study.data), "row"), counted(len(screening.screens), "equation")],
         screening_findings(screening),
+        study.themes,
         [*screen_sections(screening), *screening_record(screening)],
     )
 
@@ -59,17 +63,24 @@ def _model_page(subject: Subject) -> str:
         "equation": len(structure.equations),
     }
     return _page(
-        f"THEME model of {' and '.join(map(str, structure.equations))}",
+        f"THEME model of {joined(list(structure.equations))}",
         subject.analysis.study.description if subject.analysis else "",
         [counted(count, noun) for noun, count in sizes.items()],
         findings_of(subject),
+        structure.themes,
         [*model_sections(subject), data_section(subject), settings_section(subject)],
     )
 
 
 def _page(
-    title: str, lead: str, facts: list[str], findings: list[Findings], sections: list[Section]
+    title: str,
+    lead: str,
+    facts: list[str],
+    findings: list[Findings],
+    themes: Mapping[str, Iterable[Any]],
+    sections: list[Section],
 ) -> str:
+    names = {*themes, *(str(name) for own in themes.values() for name in own)}
     scripts = [offline.script(), _asset("report.js")]
     page = _template().render(
         title=title,
@@ -77,12 +88,20 @@ def _page(
         facts=[*facts, f"costructure {__version__}", date.today().isoformat()],
         findings=findings,
         sections=sections,
+        pieces=lambda sentence: _pieces(sentence, names),
         style=_asset("report.css"),
         scripts=scripts,
         policy=_policy(scripts),
     )
     # A name from a file system may hold bytes that are no characters.
     return page.encode(errors="replace").decode()
+
+
+def _pieces(sentence: str, names: set[str]) -> Iterator[tuple[str, bool]]:
+    """Stretches of a sentence, and whether each is a name. Those read better bold than quoted."""
+    for place, piece in enumerate(re.split(r"(?<!\w)('[^']+')(?!\w)", sentence)):
+        is_name = place % 2 == 1 and piece[1:-1] in names
+        yield piece[1:-1] if is_name else piece, is_name
 
 
 def _policy(scripts: list[str]) -> str:

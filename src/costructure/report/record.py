@@ -20,6 +20,7 @@ from .subject import Subject
 MOST_NAMES = 40
 LONGEST_SETTING = 600
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba")
+_COUNTS = ("n_permutations", "n_resamples")
 _NOT_LISTED = ("themes", "equations", "n_jobs", "random_state")
 
 
@@ -28,13 +29,13 @@ def data_section(subject: Subject) -> Section:
     blocks: list[Block] = []
     if subject.analysis:
         blocks.append(Bullets("Reading", subject.analysis.study.notes))
-    notices = list(fitted.notices)
+    notices = list(fitted.notices) or ["No training cell was filled or transformed."]
     if structure.unused:
         notices.append(f"In no equation, so left out: {listing(structure.unused)}.")
     if subject.validation is not None:
         notices += subject.validation.held_out.oddities()
-    quiet = ["No training cell was filled or transformed."]
-    blocks.append(Bullets("Preparation", notices or quiet))
+    notices.append("Columns were standardised, unless the setting preprocess says otherwise.")
+    blocks.append(Bullets("Preparation", notices))
     return Section("data", "What was done to the data", [*blocks, _columns(structure.themes)])
 
 
@@ -46,12 +47,15 @@ def settings_section(subject: Subject) -> Section:
     if subject.analysis and subject.analysis.study.description:
         given |= _roles(subject.analysis.study)
     if subject.analysis:
-        given |= subject.analysis.study.settings.model_dump(include={"n_permutations"})
-    if subject.draws:
-        given["n_resamples"] = subject.draws.n_resamples
+        given |= subject.analysis.study.settings.model_dump(include=set(_COUNTS))
+        parts = zip(_COUNTS, (subject.test, subject.analysis.bootstrap), strict=True)
+        given |= {name: getattr(part, name) for name, part in parts if part is not None}
     blocks = [_versions(seed), _settings(f"Settings of {fitted.origin.estimator}", given)]
     if (tuning := fitted.tuning) is not None:
-        said = "With your themes, equations and data, this call gives the components shown."
+        said = (
+            "Whichever of n_components, strength and shrinkage is not listed above was left to "
+            "tuning. With your themes, equations and data, this call gives the components shown."
+        )
         if tuning.averaged > 1:
             said += (
                 f" The coefficients and predictions average {tuning.averaged} models that "
@@ -73,8 +77,12 @@ def screening_record(screening: Screening) -> list[Section]:
     given = study.interactions.model_dump() | _roles(study)
     given["alpha"] = next(iter(screening.screens.values())).alpha
     given["covariates"] = study.settings.covariates
-    settings = [_versions(study.model().random_state), _settings("Settings of the screen", given)]
-    data = [Bullets("Reading", study.notes), _columns(study.themes)]
+    settings = [
+        _versions(study.model().random_state),
+        _settings("Settings (others are at their defaults)", given),
+    ]
+    said = Text("Any averaging, transform or filling is listed under “What to be wary of”.")
+    data = [said, Bullets("Reading", study.notes), _columns(study.themes)]
     return [
         Section("data", "What was done to the data", data),
         Section("settings", "How to repeat it", settings),
@@ -82,8 +90,13 @@ def screening_record(screening: Screening) -> list[Section]:
 
 
 def _columns(themes: Mapping[str, Any]) -> Block:
-    names = {theme: listing(list(own), MOST_NAMES) for theme, own in themes.items()}
-    return table_of("Columns", pd.Series(names).rename_axis("theme").to_frame("columns"))
+    names = {theme: ", ".join(map(str, own[:MOST_NAMES])) for theme, own in themes.items()}
+    for theme, own in themes.items():
+        if len(own) > MOST_NAMES:
+            names[theme] += f" and {len(own) - MOST_NAMES:,} more, up to {own[-1]}"
+    return table_of(
+        "The columns of each theme", pd.Series(names).rename_axis("theme").to_frame("columns")
+    )
 
 
 def _roles(study: Study) -> dict[str, Any]:

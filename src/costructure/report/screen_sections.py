@@ -8,7 +8,7 @@ from costructure.interactions.screening import Screen
 from costructure.study import Screening
 
 from .blocks import Block, Section, Text, table_of
-from .glossary import MEANINGS
+from .glossary import MEANINGS, PAIR_SIZES
 from .pictures import Gallery
 
 MOST_FINDINGS_DRAWN = 6
@@ -47,7 +47,7 @@ def screen_sections(screening: Screening) -> list[Section]:
             closest.append(Text("No further pair could be tested.", "absent"))
         detectable += [heading, table_of("", screen.detectable)]
     if any(len(screen.findings) for screen in screening.screens.values()):
-        found.insert(0, Text(MEANINGS["findings"]))
+        found.insert(0, Text(PAIR_SIZES))
     return [
         Section("pairs", "Pairs found", found),
         Section("closest", "Closest pairs", closest),

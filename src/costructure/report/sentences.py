@@ -44,7 +44,7 @@ def screening_findings(screening: Screening) -> list[Findings]:
     """What each equation's screen found, and what to be wary of."""
     found, cautions = [], []
     for name, screen in screening.screens.items():
-        found.append(f"For '{name}': {screen.verdict()}")
+        found.append(f"Equation of '{name}'. {screen.verdict()}")
         found += map(_pair, screen.findings.head(MOST_PAIRS).itertuples())
         if (more := len(screen.findings) - MOST_PAIRS) > 0:
             found.append(f"The table of findings has {more:,} more for '{name}'.")
@@ -59,8 +59,9 @@ def screening_findings(screening: Screening) -> list[Findings]:
 def _pair(finding: Any) -> str:
     way = "higher" if finding.coefficient > 0 else "lower"
     return (
-        f"'{finding.response}' is {way} than their separate effects suggest where "
-        f"'{finding.left}' and '{finding.right}' are both high or both low ({_p(finding.p_value)})."
+        f"Where '{finding.left}' and '{finding.right}' are both high or both low, "
+        f"'{finding.response}' is {way} than their separate effects suggest "
+        f"({_p(finding.p_value)})."
     )
 
 
@@ -76,15 +77,16 @@ def _prediction(subject: Subject) -> Iterator[str]:
             yield f"'{theme}' has a mean R² of {r2:.2f} on the training rows, which flatters it."
         return
     for theme in structure.equations:
-        yield " ".join([verdict.sentence(theme), *_rivals(verdict, theme)])
+        said = [verdict.sentence(theme), *_rivals(verdict, theme)]
         if (validation := subject.validation) is not None:
-            yield from _responses(theme, validation.by_column.loc[list(structure.themes[theme])])
+            said += _responses(validation.by_column.loc[list(structure.themes[theme])])
+        yield " ".join(said)
     if subject.analysis and subject.validation and (limits := subject.analysis.study.limits):
         shares = subject.validation.within(limits).dropna().sort_values()
         named = [f"{share:.0%} for '{name}'" for name, share in shares.head(MOST_NAMED).items()]
         rest = [f"at least as many for the other {len(shares) - len(named)}"]
         if named:
-            every = _joined(named + rest * (len(shares) > len(named)))
+            every = joined(named + rest * (len(shares) > len(named)))
             yield f"Held-out errors within the reproducibility limit: {every}."
     if verdict.table["q2"].notna().any():
         yield (
@@ -100,18 +102,18 @@ def _rivals(verdict: Verdict, theme: str) -> list[str]:
     return [f"On the same rows, PLS reaches {row['PLS']:.2f} and ridge {row['ridge']:.2f}."]
 
 
-def _responses(theme: str, errors: pd.DataFrame) -> Iterator[str]:
+def _responses(errors: pd.DataFrame) -> Iterator[str]:
     errors = errors.dropna(subset="q2").sort_values("q2", ascending=False, kind="stable")
     names, q2 = list(errors.index), errors["q2"].to_numpy()
     if len(errors) == 1:
-        yield f"The typical error (RMSE) for '{names[0]}' is {errors['rmse'].iloc[0]:.3g}."
+        yield f"The typical error (RMSE) for '{names[0]}' is {_rounded(errors['rmse'].iloc[0])}."
     elif 1 < len(errors) <= MOST_NAMED:
         each = [f"{value:.2f} for '{name}'" for name, value in zip(names, q2, strict=True)]
-        yield f"Within '{theme}', Q² is {_joined(each)}."
+        yield f"By response, Q² is {joined(each)}."
     elif len(errors):
         poor = [name for name, value in zip(names, q2, strict=True) if value <= 0]
         yield (
-            f"Over the {len(names):,} responses of '{theme}', Q² runs from {q2[0]:.2f} for "
+            f"Over its {len(names):,} responses, Q² runs from {q2[0]:.2f} for "
             f"'{names[0]}' to {q2[-1]:.2f} for '{names[-1]}'."
             + (f" No better than the mean: {listing(poor, MOST_NAMED)}." if poor else "")
         )
@@ -131,12 +133,14 @@ def _themes(subject: Subject) -> Iterator[str]:
         parts = []
         if clear:
             verb = "tells" if len(clear) == 1 else "each tell"
-            parts.append(f"{_joined(clear)} {verb} something about '{dependent}'{beyond}.")
+            parts.append(f"{joined(clear)} {verb} something about '{dependent}'{beyond}.")
         if unclear:
             claim = "does" if clear else f"tells anything about '{dependent}'{beyond}"
-            parts.append(f"There is no evidence that {_joined(unclear, 'or')} {claim}.")
+            parts.append(f"There is no evidence that {joined(unclear, 'or')} {claim}.")
         if untested:
-            parts.append(f"For '{dependent}', {_joined(untested)} could not be tested.")
+            parts.append(
+                f"What {joined(untested, 'or')} adds for '{dependent}' could not be tested."
+            )
         yield " ".join(parts)
     if (p_values > LEVEL).any():
         yield "No evidence does not mean useless: two themes that say the same hide each other."
@@ -187,9 +191,13 @@ def _training_r2(subject: Subject, theme: Any) -> float:
     return float(subject.fitted.r2.loc[list(subject.fitted.structure.themes[theme])].mean())
 
 
+def _rounded(value: float) -> str:
+    return f"{value:,.0f}" if 100 <= value < 1e9 else f"{value:.3g}"
+
+
 def _p(value: float) -> str:
     return f"p = {value:.3f}" if value >= 0.001 else "p < 0.001"
 
 
-def _joined(words: list[str], last: str = "and") -> str:
+def joined(words: list[str], last: str = "and") -> str:
     return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} {last} {words[-1]}"
