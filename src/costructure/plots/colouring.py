@@ -56,7 +56,8 @@ def colouring_of(values: pd.Series) -> Colouring:
             return _continuous(values, "Q", title)
         values = values.map(int, na_action="ignore").astype("Int64")  # Codes, such as years.
     elif dated and values.nunique() > len(_COLOURS):
-        return _continuous(values.dt.strftime("%Y-%m-%dT%H:%M:%S"), "T", title)
+        since = values.dt.tz_localize(None) - pd.Timestamp(0)
+        return _continuous((since // pd.Timedelta(milliseconds=1)).astype("Int64"), "T", title)
     return _levels(values, title)
 
 
@@ -80,6 +81,10 @@ def _continuous(values: pd.Series, kind: str, title: str | None) -> Colouring:
             scale |= {"domain": [low, high], "clamp": True}
             notes.append("The colours span the middle 96% of the values.")
     legend: Any = {"title": title, "gradientOpacity": 1}
+    if kind == "T":
+        scale["type"] = "utc"  # So that the reader's time zone shifts nothing.
+        days = pd.Timedelta(milliseconds=int(values.max() - values.min())).days
+        legend["format"] = "%Y-%m-%d" if days > 3 else "%Y-%m-%d %H:%M"
     colour = alt.Color(f"colour:{kind}", scale=scale, legend=legend)
     return Colouring(values, {"color": colour}, " ".join(notes))
 

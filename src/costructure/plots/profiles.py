@@ -78,7 +78,11 @@ def _curves(table: pd.DataFrame, quantity: str, axis: Axis, scale: Any) -> Any:
         parts.append(curve["values"][0] | {"panel": panel})
     along: Any = {"zero": False, "nice": False, "reverse": bool(axis.values[0] > axis.values[-1])}
     base = alt.Chart().encode(
-        x=alt.X("at:Q", scale=along, axis={"title": axis.title, "format": ".8~r", "grid": False}),
+        x=alt.X(
+            "at:Q",
+            scale=along,
+            axis={"title": axis.title, "format": ".8~r", "grid": False, "tickCount": 8},
+        ),
         y=alt.Y("value:Q", scale=scale, axis={"title": quantity, "tickCount": 4, "minExtent": 46}),
     )
     # A line has one tooltip for its whole length, so unseen points carry them.

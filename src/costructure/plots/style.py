@@ -104,7 +104,7 @@ def finish(
 
 def texts(labels: Any) -> list[str]:
     """Labels of any type as text: 7, "2024-05-01", or "A, 1" for a row of a MultiIndex."""
-    index = pd.Index(labels)
+    index = labels if isinstance(labels, pd.Index) else pd.Index(labels)
     if isinstance(index, pd.MultiIndex):
         levels = [texts(index.get_level_values(k)) for k in range(index.nlevels)]
         return [", ".join(parts) for parts in zip(*levels, strict=True)]
