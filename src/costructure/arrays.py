@@ -32,7 +32,7 @@ def blocks(rows: Ints, width: int) -> Iterator[Ints]:
 
 def spread_sample(rows: Ints, most: int = 20_000) -> Ints:
     """Evenly spaced rows, enough to learn the shape of a column."""
-    return rows[:: -(-len(rows) // most)]
+    return rows[:: max(-(-len(rows) // most), 1)]
 
 
 def edges_of(sizes: "list[int] | Ints") -> Ints:

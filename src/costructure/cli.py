@@ -130,7 +130,14 @@ def init(
 
 
 @app.command
-def fit(model_file: Path, /, *, out: Path = Path("results"), n_jobs: int | None = None) -> None:
+def fit(
+    model_file: Path,
+    /,
+    *,
+    out: Path = Path("results"),
+    n_jobs: int | None = None,
+    scheduler: str | None = None,
+) -> None:
     """Tune, fit, validate and test the model that a TOML file describes.
 
     Parameters
@@ -141,12 +148,17 @@ def fit(model_file: Path, /, *, out: Path = Path("results"), n_jobs: int | None 
         The folder for report.html, results.xlsx, model.costructure and summary.txt.
     n_jobs
         The number of workers. By default, one for each core.
+    scheduler
+        The address of a Dask scheduler, whose workers then do the resampling.
     """
     from costructure.outputs import check_results_folder
+    from costructure.resampling.clusters import on_scheduler
     from costructure.study import analyse_file
 
     check_results_folder(out)
-    _deliver(analyse_file(model_file, n_jobs), out)
+    with on_scheduler(scheduler):
+        analysis = analyse_file(model_file, n_jobs)
+    _deliver(analysis, out)
 
 
 @app.command
@@ -198,23 +210,23 @@ def predict(
     from costructure.files import replace_file
     from costructure.fitted import read_model
     from costructure.new_rows import expected_by, read_new_rows
-    from costructure.predictions import prediction_table
+    from costructure.predictions import prediction_csv
     from costructure.sources import errors_naming_tables
-    from costructure.tables import csv_bytes
 
     if out is not None and out.exists() and any(map(out.samefile, [model, *data])):
         raise InputError(f"{out} is an input of this command. Give --out another name.")
     fitted = read_model(model)
     rows, notes = read_new_rows(reading.sources(data), Path(), expected_by(fitted), unmatched)
-    with errors_naming_tables([rows]):
-        content = csv_bytes(prediction_table(fitted, rows, level))
     for note in notes:
         print(f"Note: {note}", file=sys.stderr)
-    if out is None:
-        # By line: an unbuffered stream may take only part of one large write, without an error.
-        sys.stdout.buffer.writelines(io.BytesIO(content))
-    else:
-        replace_file(out, content)
+    chunks = prediction_csv(fitted, rows, level)
+    with errors_naming_tables([rows]):
+        if out is not None:
+            replace_file(out, chunks)
+            return
+        for chunk in chunks:
+            # By line: an unbuffered stream may take only part of a large write, without an error.
+            sys.stdout.buffer.writelines(io.BytesIO(chunk))
 
 
 @app.command

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,7 +13,7 @@ from costructure.errors import InputError, listing
 _RECORD = ".costructure-files"
 
 
-def replace_file(path: Path, content: bytes) -> None:
+def replace_file(path: Path, content: bytes | Iterable[bytes]) -> None:
     """Write a file in one step, so that it is whole or as it was."""
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is not an ordinary file. Give the name of a file to write.")
@@ -22,7 +22,7 @@ def replace_file(path: Path, content: bytes) -> None:
     with TemporaryDirectory(dir=target.parent, prefix=".writing-") as scratch:
         draft = Path(scratch, target.name)
         with draft.open("wb") as file:
-            file.write(content)
+            file.writelines([content] if isinstance(content, bytes) else content)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)

@@ -1,12 +1,32 @@
 """The table that `predict` writes: predictions, the ends of their intervals, and flags."""
 
 import warnings
+from collections.abc import Iterator
 
 import pandas as pd
 
 from costructure.errors import DataWarning, ModelError
 from costructure.fitted import FittedModel
 from costructure.fitted.diagnosis import diagnose
+from costructure.tables import csv_bytes
+from costructure.tables.disk import in_parts
+
+MOST_WARNINGS = 12
+
+
+def prediction_csv(fitted: FittedModel, rows: pd.DataFrame, level: float) -> Iterator[bytes]:
+    """`prediction_table` as CSV, in chunks where the rows are on disk."""
+    said: dict[str, type[Warning]] = {}
+    for number, part in enumerate(in_parts(rows)):
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", DataWarning)
+            table = prediction_table(fitted, part, level)
+        said |= {str(own.message): own.category for own in caught}
+        yield csv_bytes(table, names=number == 0)
+    for message, category in list(said.items())[:MOST_WARNINGS]:
+        warnings.warn(message, category, stacklevel=2)
+    if len(said) > MOST_WARNINGS:
+        warnings.warn("There is more of the kind. See the flags.", DataWarning, stacklevel=2)
 
 
 def prediction_table(fitted: FittedModel, rows: pd.DataFrame, level: float) -> pd.DataFrame:
@@ -33,9 +53,9 @@ def prediction_table(fitted: FittedModel, rows: pd.DataFrame, level: float) -> p
             name += "_"
         columns[name] = values
 
-    for response in predictions:
+    for response, place in zip(predictions, fitted.schema.shown, strict=True):
         for side, table in ends.items():
-            if table[response].notna().any():
+            if fitted.intervals is not None and fitted.intervals.reaches(place, level):
                 add(f"{response}_{side}", table[response])
     add("flags", _flags(fitted, rows, review.flags()))
     return pd.DataFrame({name: own.array for name, own in columns.items()}, predictions.index)

@@ -159,7 +159,7 @@ def with_defaults(source: Source, described: ModelFile, *, whole: bool = False) 
 def read_source(source: Source, folder: Path, **overrides: Any) -> Reading:
     options = source.read.model_dump(exclude_none=True)
     options |= {"id": source.id, "sheet": source.sheet, "rows": source.rows or None}
-    return read_with_report(path_of(source, folder), **options | overrides)
+    return read_with_report(path_of(source, folder), chunked=True, **options | overrides)
 
 
 def columns_of(source: Source, folder: Path) -> list[str]:

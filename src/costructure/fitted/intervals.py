@@ -60,10 +60,15 @@ class Intervals:
             )
         return np.minimum(lower, predicted), np.maximum(upper, predicted)
 
+    def reaches(self, response: int, level: float) -> bool:
+        """Whether a response was measured in enough rows for an interval at this level."""
+        weight = self.weights[~np.isnan(self.errors[0, :, response])].sum()
+        return bool(_needed(weight, level) <= weight)
+
     def _ends(self, centres: Floats, errors: Floats, level: float) -> tuple[Floats, Floats]:
         seen = ~np.isnan(errors)
         weights, errors = self.weights[seen], errors[seen]
-        needed = level * (weights.sum() + 1) - 1e-9
+        needed = _needed(weights.sum(), level)
         if needed > weights.sum():
             return np.full(len(centres), np.nan), np.full(len(centres), np.nan)
         if not self.predictors:
@@ -102,6 +107,10 @@ def widen_for_lacking(
     reach = NormalDist().inv_cdf((1 + level) / 2) * np.sqrt(variance)
     for end, side in zip(ends, (-1, 1), strict=True):
         np.copyto(end, predicted + side * np.hypot(end - predicted, reach), where=variance != 0)
+
+
+def _needed(weight: float, level: float) -> float:
+    return level * (weight + 1) - 1e-9
 
 
 def _quantile(values: Floats, weights: Floats, needed: float) -> Floats:

@@ -76,7 +76,9 @@ class FittedModel:
     @cached_property
     def scores(self) -> dict[str, pd.DataFrame]:
         return {
-            theme: pd.DataFrame(scores, self.index, self.component_names(theme))
+            theme: pd.DataFrame(
+                scores, self.index[:: self.training.result.step], self.component_names(theme)
+            )
             for theme, scores in self.training.result.scores.items()
         }
 

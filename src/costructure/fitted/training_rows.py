@@ -9,14 +9,18 @@ import numpy as np
 
 from ..arrays import Floats, blocks
 from ..preprocessing.dataset import Dataset
+from ..preprocessing.stack import is_spooled
 from ..resampling.scoring import Errors, Yardstick, errors_of
 from .solution import Solution
+
+MOST_SCORED_FROM_DISK = 100_000
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingRows:
     scores: dict[str, Floats]
     r2: Floats  # (q,)
+    step: int  # One row in so many has scores.
 
     @property
     def result(self) -> "TrainingRows":
@@ -36,13 +40,15 @@ class Pending:
         return found
 
     def __reduce__(self) -> tuple[Callable[..., TrainingRows], tuple[Any, ...]]:
-        return TrainingRows, (self.result.scores, self.result.r2)
+        return TrainingRows, (self.result.scores, self.result.r2, self.result.step)
 
 
 def training_rows(dataset: Dataset, solution: Solution) -> TrainingRows:
     predictor, preparation = solution.predictor, solution.predictor.preparation
+    # The scores of a table that does not fit in memory might not fit either.
+    step = -(-len(dataset) // MOST_SCORED_FROM_DISK) if is_spooled(dataset.values) else 1
     scores = {
-        theme: np.empty((len(dataset), own.weights.shape[1]))
+        theme: np.empty((-(-len(dataset) // step), own.weights.shape[1]))
         for theme, own in solution.components.items()
     }
     errors = []
@@ -50,9 +56,10 @@ def training_rows(dataset: Dataset, solution: Solution) -> TrainingRows:
         centred = preparation.apply(dataset, rows)
         centred -= preparation.mean
         known = np.nan_to_num(centred) if dataset.gappy_themes else centred
+        scored = slice(-rows[0] % step, None, step)
         for theme, own in scores.items():
-            own[rows[0] : rows[-1] + 1] = solution.scores(known, theme)
+            own[rows[scored] // step] = solution.scores(known[scored], theme)
         fitted = predictor.through_chain(dataset, centred)
         errors.append(errors_of(fitted, dataset.measured[rows], dataset.weights[rows]))
     unexplained = Yardstick.of(dataset, dataset.rows).unexplained(Errors.total(errors))
-    return TrainingRows(scores, 1 - unexplained)
+    return TrainingRows(scores, 1 - unexplained, step)

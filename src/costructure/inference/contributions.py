@@ -11,11 +11,13 @@ from ..base import BaseTHEME
 from ..core.equations import ABSENT, PREDICTOR
 from ..core.fitting import Candidates, Fits, Training
 from ..errors import DataError
-from ..resampling.folds import Folds
+from ..resampling.folds import FEW_ROWS, Folds
 from ..resampling.progress import stage
 from ..resampling.scoring import Yardstick
 from ..resampling.splits import Splits
 from .settled import Settled, settle
+
+MOST_JUDGED = 50_000  # Rows. Each model is fitted to all, but more would not move its R².
 
 
 @dataclass(frozen=True)
@@ -54,12 +56,14 @@ def theme_contributions(
 def contributions_of(settled: Settled, cv: Any, random_state: Any) -> pd.DataFrame:
     setup, shown, rows = settled.setup, settled.choice.shown, settled.job.rows
     structure, roles = setup.dataset.schema.structure, setup.system.roles
-    judges = [Folds(setup, Splits(rows, [rows], "", [rows]))]
+    judges = [Folds(setup, Splits(rows, [rows], "", [rows], MOST_JUDGED))]
     try:
-        judges.append(Folds(setup, settled.job.splits(cv, random_state), settled.n_jobs))
+        splits = settled.job.splits(cv, random_state)
+        splits = replace(splits, most_judged=max(MOST_JUDGED // len(splits), FEW_ROWS))
+        judges.append(Folds(setup, splits, settled.n_jobs))
     except DataError:  # One group cannot be cross-validated, and `q2_loss` stays empty.
         judges.append(judges[0])
-    yardsticks = [Yardstick.of(setup.dataset, np.concatenate(f.splits.tests)) for f in judges]
+    yardsticks = [Yardstick.of(setup.dataset, f.splits.judged_rows) for f in judges]
 
     def explained(judge: int, model: Candidates, roles: Ints) -> np.ndarray:
         errors = judges[judge].errors(Rewired(model, roles))

@@ -18,6 +18,7 @@ from ..selection.procedure import roughly
 from .settled import Settled
 
 MATCHING_ROWS = 500
+MOST_DRAWN_ROWS, LEAST_DRAWN = 10_000, 1000
 LARGEST_CORRELATION = 1 - 1e-9
 
 
@@ -98,13 +99,21 @@ class Resampler:
             {theme: fisher(solution.components[theme].correlations) for theme in themes},
         )
 
+    @property
+    def units(self) -> int:
+        return len(self.edges) - 1
+
+    @property
+    def drawn(self) -> int:
+        """The rows or groups in a draw. A tall table gives fewer, whose spread is scaled down."""
+        return min(self.units, max(MOST_DRAWN_ROWS * self.units // len(self.ordered), LEAST_DRAWN))
+
     def rows(self, random: np.random.Generator) -> Ints:
         """Whole groups, drawn with replacement."""
-        units = len(self.edges) - 1
-        times = np.bincount(random.integers(units, size=units), minlength=units)
-        if units < len(self.ordered):
-            times = np.repeat(times, np.diff(self.edges))
-        return np.repeat(self.ordered, times)
+        chosen = np.sort(random.integers(self.units, size=self.drawn))
+        sizes = self.edges[chosen + 1] - self.edges[chosen]
+        shifts = self.edges[chosen] - edges_of(sizes)[:-1]
+        return self.ordered[np.arange(sizes.sum()) + np.repeat(shifts, sizes)]
 
     def spreads(self, draws: range) -> tuple[dict[tuple[str, str], Spread], Tally]:
         """By ("coefficients", dependent), ("correlations", theme) and ("stability", theme)."""

@@ -74,17 +74,23 @@ def bootstrap(
     level = share("level", level)
     settled = settle(model, data, y, groups, sample_weight, n_jobs)
     fitted, resampler = settled.model, Resampler.of(settled, seed_of(random_state))
-    units, spreads, notices = len(resampler.edges) - 1, {}, []
+    units, spreads, notices = resampler.units, {}, []
+    unit = "rows" if settled.groups is None else "groups"
     if units >= LEAST_UNITS:
         spreads = _draw(resampler, draws, settled, n_jobs)
     else:
-        unit = "rows" if settled.groups is None else "groups"
         notices.append(
             f"The data has {units} independent {unit}, and the "
             f"bootstrap needs {LEAST_UNITS}, so it was left out."
         )
     settled.tally.warn()
-    reach = stdtrit(max(units - 1, 1), (1 + level) / 2) * np.sqrt(units / max(units - 1, 1))
+    if resampler.drawn < units:
+        notices.append(
+            f"Each bootstrap draw takes {resampler.drawn:,} of the {units:,} {unit}. The intervals "
+            "are scaled to them all; the components are at least as stable as shown."
+        )
+    freedom = max(units - 1, 1)
+    reach = stdtrit(freedom, (1 + level) / 2) * np.sqrt(resampler.drawn / freedom)
 
     def ends(kind: str, estimates: dict[str, Floats], side: int) -> dict[str, Floats]:
         return {

@@ -13,6 +13,24 @@ from .schema import Schema
 
 
 @dataclass(frozen=True, eq=False)
+class Stacked:
+    top: Rows
+    bottom: Rows
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.top.shape[0] + self.bottom.shape[0], self.top.shape[1]
+
+    def __getitem__(self, rows: Ints, /) -> Floats:
+        values, above = np.empty((len(rows), self.shape[1])), rows < self.top.shape[0]
+        values[above], values[~above] = (
+            self.top[rows[above]],
+            self.bottom[rows[~above] - self.top.shape[0]],
+        )
+        return values
+
+
+@dataclass(frozen=True, eq=False)
 class Rearranged:
     values: Rows
     sources: Ints
@@ -56,8 +74,9 @@ class Dataset:
     def measured(self) -> Floats:
         """The responses (n, q) in their own units, against which predictions are judged."""
         columns = self.schema.responses
-        parts = blocks(self.rows, self.values.shape[1])
-        measured = np.concatenate([self.values[rows][:, columns] for rows in parts])
+        measured = np.empty((len(self), len(columns)))
+        for rows in blocks(self.rows, self.values.shape[1]):
+            measured[rows[0] : rows[-1] + 1] = self.values[rows][:, columns]
         for j, place in enumerate(columns.tolist() if self.censored else ()):
             if place in self.censored:
                 kinds, own = self.censored[place], measured[:, j]
@@ -89,7 +108,7 @@ class Dataset:
 
         return Dataset(
             self.schema,
-            np.concatenate([self.values[self.rows], other.values[other.rows]]),
+            Stacked(self.values, other.values),
             np.concatenate([self.weights, other.weights]),
             self.index.append(other.index),
             self.gappy | other.gappy,

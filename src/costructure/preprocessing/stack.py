@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints, Rows
+from ..tables.disk import SpooledColumns, by_spool
 
 SMALL = 1 << 20  # Up to this many cells, one copy costs less than gathering for each fold.
 MOST_RUNS = 32
@@ -32,7 +33,7 @@ class ColumnStack:
 class Part(NamedTuple):
     """`array[:, positions]` goes to the matrix's columns at `places`."""
 
-    array: np.ndarray
+    array: Any
     positions: Ints
     places: Ints
     owner: Any = ()
@@ -44,8 +45,15 @@ def parts_of(
     """Some numeric columns of an array or a DataFrame, as views where the piece is large."""
     if isinstance(piece, np.ndarray):
         return [Part(piece, positions, places, None)]
+    tall = large and len(piece) > piece.shape[1]
+    if tall and (spooled := list(by_spool(piece, positions))):
+        rest = np.delete(np.arange(len(places)), np.concatenate([own for _, own in spooled]))
+        return [
+            *(Part(columns, positions[own], places[own]) for columns, own in spooled),
+            *parts_of(piece, positions[rest], places[rest], all_numeric=False, large=True),
+        ]
     owner = piece.copy(deep=False) if large else None
-    if large and len(piece) > piece.shape[1] and not _is_one_block(piece):
+    if tall and not _is_one_block(piece):
         return [
             Part(
                 _floats(piece.iloc[:, position])[:, None], np.zeros(1, np.int64), places[[j]], owner
@@ -59,6 +67,8 @@ def parts_of(
 
 def _is_one_block(frame: Any) -> bool:
     head = frame.iloc[:1]
+    if head.dtypes.nunique() > 1:
+        return False
     return np.may_share_memory(head.to_numpy(), head.to_numpy())
 
 
@@ -69,7 +79,9 @@ def _floats(labelled: Any) -> np.ndarray:
     return values
 
 
-def _runs(array: np.ndarray, positions: Ints, places: Ints) -> list[tuple[np.ndarray, Any]]:
+def _runs(array: Any, positions: Ints, places: Ints) -> list[tuple[Any, Any]]:
+    if isinstance(array, SpooledColumns):
+        return [(array, places)]
     breaks = np.flatnonzero((np.diff(positions) != 1) | (np.diff(places) != 1)) + 1
     if len(breaks) > MOST_RUNS and len(array) < 100 * len(breaks):
         return [(array[:, positions], places)]
@@ -94,6 +106,11 @@ def can_change(values: Rows) -> bool:
     if isinstance(values, ColumnStack):
         return any(owner is None for owner in values.owners)
     return not isinstance(values, np.ndarray)
+
+
+def is_spooled(values: Rows) -> bool:
+    sources = values.sources if isinstance(values, ColumnStack) else []
+    return any(isinstance(source, SpooledColumns) for source, _ in sources)
 
 
 def column_sums(values: Any) -> Floats:

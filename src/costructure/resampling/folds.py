@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -36,6 +36,7 @@ class Fold(NamedTuple):
 class Outcome(NamedTuple):
     criterion: Floats
     converged: np.ndarray
+    capped: int
 
 
 @dataclass
@@ -51,6 +52,10 @@ class Folds:
         self._kept: dict[int, Fold] = {}
         self._capped: dict[int, int] = {}
         self._others = self._shared_moments()
+        self.capped = 0
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_kept": {}}  # Another process compresses its own folds.
 
     def errors(self, candidates: Fitter) -> Errors:
         """Each candidate's errors (C, S, q), summed over the folds."""
@@ -59,19 +64,23 @@ class Folds:
     def fits_and_errors(self, candidates: Fitter) -> tuple[list[Outcome], Errors]:
         items = [(fold, candidates) for fold in range(len(self.splits))]
         found = run(Folds._errors, self, items, n_jobs=self.n_jobs, label="Cross-validating")
-        self.tally.add(*(outcome.converged for outcome, _ in found))
+        self._count([outcome for outcome, _ in found])
         return [outcome for outcome, _ in found], Errors.total([errors for _, errors in found])
 
     def predictions(self, candidate: Candidates) -> list[Floats]:
         """One model's predictions (m, q) for each fold's held-out rows."""
         items = [(fold, candidate) for fold in range(len(self.splits))]
         found = run(Folds._predictions, self, items, n_jobs=self.n_jobs, label="Cross-validating")
-        self.tally.add(*(converged for _, converged in found))
-        return [predicted for predicted, _ in found]
+        self._count([outcome for outcome, _ in found])
+        return [predicted for _, predicted in found]
+
+    def _count(self, outcomes: list[Outcome]) -> None:
+        self.tally.add(*(outcome.converged for outcome in outcomes))
+        self.capped = sum(outcome.capped for outcome in outcomes)
 
     @property
     def notices(self) -> list[str]:
-        return self.tally.notices + capping_notices(sum(self._capped.values()))
+        return self.tally.notices + capping_notices(self.capped)
 
     def learn(self, number: int) -> Learnt:
         """Learn from one fold's training rows."""
@@ -92,14 +101,17 @@ class Folds:
             errors_of(predicted, dataset.measured[rows], dataset.weights[rows])
             for rows, predicted in self._predict(number, fold, fits)
         ]
-        return Outcome(fits.criterion, fits.converged), Errors.total(parts)
+        return self._outcome(number, fits), Errors.total(parts)
 
-    def _predictions(self, item: tuple[int, Candidates]) -> tuple[Floats, np.ndarray]:
+    def _predictions(self, item: tuple[int, Candidates]) -> tuple[Outcome, Floats]:
         number, candidate = item
         fold = self._fold(number, keep=False)
         fits = fold.training.fit(candidate)
         parts = [predicted[0, 0] for _, predicted in self._predict(number, fold, fits)]
-        return np.concatenate(parts), fits.converged
+        return self._outcome(number, fits), np.concatenate(parts)
+
+    def _outcome(self, number: int, fits: Fits) -> Outcome:
+        return Outcome(fits.criterion, fits.converged, self._capped.get(number, 0))
 
     def _predict(self, number: int, fold: Fold, fits: Fits) -> Iterator[tuple[Ints, Floats]]:
         test, (_, preparation, held_out) = self.splits.judged(number), fold

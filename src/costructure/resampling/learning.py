@@ -7,17 +7,20 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints, Rows
-from ..core.compression import Compressed, compress, compress_moments, scales
-from ..core.filling import factor_lengths, fill_training
+from ..core.compression import Compressed, compress, compress_moments
+from ..core.filling import factor_lengths
 from ..core.fitting import System, Training
-from ..core.moments import Moments, centre
+from ..core.moments import Moments
 from ..core.regression import Gaps
 from ..errors import DataError
 from ..preprocessing.cleaning import Cleaner, learn_cleaner
 from ..preprocessing.dataset import Dataset
-from ..preprocessing.preparation import Factors, Preparation, multiply
+from ..preprocessing.preparation import Factors, Preparation
 from ..preprocessing.schema import Schema
 from ..text import counted
+from .completing import complete_at_once, complete_in_blocks, telling_sample
+
+MOST_ROWS_AT_ONCE = 60_000
 
 
 class Learnt(NamedTuple):
@@ -91,17 +94,24 @@ class Setup:
             )
         cleaner = learn_cleaner(dataset, rows) if dataset.needs_cleaning else None
         values: Rows = dataset.values if cleaner is None else Cleaned(dataset, cleaner)
-        gaps, retained = None, np.ones(len(schema.labels))
+
+        def learnt(data: Compressed, gaps: Gaps | None, retained: Floats) -> Learnt:
+            own = cleaner or Cleaner.plain(data.smallest, data.high)
+            return Learnt(schema, own, data, Training(data, self.system, gaps), retained)
+
+        ones = np.ones(len(schema.labels))
         if moments is not None:
-            data = compress_moments(moments, schema.layout, len(rows))
-        elif dataset.gappy_themes or schema.terms.size:
-            data, gaps, retained = _complete_and_compress(
-                dataset, values[rows], dataset.weights[rows]
-            )
-        else:
-            data = compress(values, rows, dataset.weights, schema.layout)
-        cleaner = cleaner or Cleaner.plain(data.smallest, data.high)
-        return Learnt(schema, cleaner, data, Training(data, self.system, gaps), retained)
+            return learnt(compress_moments(moments, schema.layout, len(rows)), None, ones)
+        if not (dataset.gappy_themes or schema.terms.size):
+            return learnt(compress(values, rows, dataset.weights, schema.layout), None, ones)
+        if len(rows) <= max(MOST_ROWS_AT_ONCE, 10 * len(ones)):
+            return learnt(*complete_at_once(dataset, values, rows))
+        # A sample shows how to fill the rest. Products need their parents' final means and scales.
+        found = learnt(*complete_at_once(dataset, values, telling_sample(values, rows)))
+        for _ in range(2 if schema.terms.size else 1):
+            preparation = found.preparation(dataset.gappy_themes)
+            found = learnt(*complete_in_blocks(dataset, values, rows, preparation))
+        return found
 
     def transformed(self, transforms: dict[str, str]) -> "Setup":
         """The same, with other transforms for some themes."""
@@ -115,30 +125,3 @@ class Setup:
     def weighted(self, rows: Ints) -> Ints:
         weights: Floats = self.dataset.weights
         return rows[weights[rows] > 0]
-
-
-def _complete_and_compress(
-    dataset: Dataset, values: Floats, weights: Floats
-) -> tuple[Compressed, Gaps | None, Floats]:
-    schema, shares = dataset.schema, weights / weights.sum()
-    known = ~np.isnan(values)
-    missing = ~known[:, schema.responses]
-    for theme in dataset.gappy_themes:
-        own = np.ascontiguousarray(values[:, schema.spans[theme]])
-        fill_training(own, shares, schema.recipe.fill[theme] == "low-rank")
-        values[:, schema.spans[theme]] = own
-    if schema.terms.size:
-        mean, variance = centre(np.array(values, order="F"), shares)[:2]
-        deviation = scales(mean, variance, *schema.layout)[2]
-        values[:, schema.terms[0]] = multiply(schema, values - mean, deviation)
-    data = compress(values, np.arange(len(values)), weights, schema.layout)
-    squares = shares @ ((values - data.mean) ** 2 * known)
-    retained, varies = np.ones(len(squares)), squares * data.scale > 0
-    np.divide(data.deviation**2 * (shares @ known), squares, out=retained, where=varies)
-    rows = np.flatnonzero(missing.any(axis=1))
-    if len(rows) == 0:
-        return data, None, retained
-    centred = values[rows] - data.mean
-    standard = (centred * data.inverse_scale)[:, schema.responses]
-    filled = np.ascontiguousarray(np.where(missing[rows], standard, np.nan).T)
-    return data, Gaps(data.coordinates(centred), shares[rows], filled), retained

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, blocks
 from ..core.layout import ROUNDING
 from ..preprocessing.dataset import Dataset
 from ..preprocessing.schema import Schema
@@ -42,15 +42,24 @@ class Yardstick:
     @classmethod
     def of(cls, dataset: Dataset, rows: Ints) -> "Yardstick":
         """A row that is held out several times comes that often in `rows`."""
-        measured, weights = dataset.measured[rows], dataset.weights[rows]
-        seen = ~np.isnan(measured)
-        weight = _positive(weights @ seen)
-        values = np.where(seen, measured, 0.0)
-        mean = weights @ values / weight
-        mean += weights @ ((values - mean) * seen) / weight  # Makes a constant's mean exact.
-        spread = weights @ ((values - mean) * seen) ** 2
+
+        def sums(about: Floats) -> Floats:
+            total = np.zeros((4, len(about)))
+            for part in blocks(rows, len(about)):
+                measured = dataset.measured[part]
+                seen = ~np.isnan(measured)
+                offsets = np.where(seen, measured - about, 0.0)
+                sizes = np.where(seen, np.abs(measured), 0.0)
+                total += dataset.weights[part] @ np.array([seen, offsets, offsets**2, sizes])
+            return total
+
+        weight, total, _, magnitude = sums(np.zeros(dataset.measured.shape[1]))
+        weight = _positive(weight)
+        mean = total / weight
+        _, rest, squares, _ = sums(mean)
+        spread = squares - rest**2 / weight  # Takes out the rounding error of the mean.
         spread[~(spread > weight * (ROUNDING * mean) ** 2)] = np.nan
-        return cls(dataset.schema, weight, spread, _positive(weights @ np.abs(values)))
+        return cls(dataset.schema, weight, spread, _positive(magnitude))
 
     def unexplained(self, errors: Errors) -> Floats:
         """1 - Q² of each column."""

@@ -67,6 +67,10 @@ def members(rows: Ints, groups: Ints | None) -> list[Ints]:
     return np.split(ordered, np.flatnonzero(np.diff(groups[ordered])) + 1)
 
 
+def count_units(rows: Ints, groups: Ints | None) -> int:
+    return len(rows if groups is None else np.unique(groups[rows]))
+
+
 def make_splits(cv: Any, rows: Ints, groups: Ints | None, seed: int, y: Any = None) -> Splits:
     """Split some rows, given in rising order. `groups` and `y` cover all the rows of the data."""
     if cv is not None and not isinstance(cv, str | Integral):

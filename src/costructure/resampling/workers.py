@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from threading import Lock
 from time import perf_counter
 from typing import TypeVar
@@ -13,6 +13,7 @@ from joblib import Parallel, delayed, effective_n_jobs
 from threadpoolctl import ThreadpoolController
 
 from ..errors import ModelError
+from .clusters import configured_client, on_cluster
 from .progress import Watcher, current_watcher, stage, watched
 
 Shared = TypeVar("Shared")
@@ -65,6 +66,12 @@ def run(
 
         if n_jobs == 0:
             raise ModelError("`n_jobs` cannot be 0. Give a number of workers, or -1 for all cores.")
+        if len(items) > 1 and (client := configured_client()) is not None:
+            for result in on_cluster(client, partial(_in_process, task), shared, items):
+                results.append(result)
+                advance()
+            return results
+
         workers = effective_n_jobs(n_jobs)
         with _thread_pools().limit(limits=1, user_api="blas"):
             for item in items:
@@ -78,6 +85,17 @@ def run(
             if rest := items[len(results) :]:
                 results += _in_threads(task, shared, rest, workers, advance)
     return results
+
+
+def _in_process(
+    task: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item]
+) -> list[Result]:
+    with (
+        _thread_pools().limit(limits=1, user_api="blas"),
+        watched(Watcher(), silent=True),
+        _as_worker(),
+    ):
+        return [task(shared, item) for item in items]
 
 
 def _in_threads(

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, Ints, blocks
+from ..arrays import Floats, Ints, blocks, spread_sample
 from ..core.baselines import Baseline
 from ..core.layout import INDICATOR
 from ..errors import DataError, ModelError, listing
@@ -15,11 +15,13 @@ from ..fitted.predictor import Predictor
 from ..preprocessing.preparation import Remarks
 from ..resampling.folds import Folds, capping_notices
 from ..resampling.scoring import Yardstick
-from ..resampling.splits import Splits, members
+from ..resampling.splits import Splits, count_units
 from ..resampling.tally import Tally
 from ..resampling.workers import run
 from .descent import lowest
 from .procedure import Procedure
+
+MOST_RESIDUALS = 50_000  # More would not move a quantile.
 
 
 @dataclass
@@ -39,7 +41,7 @@ class HeldOut:
                 "Give a number of folds or a splitter."
             )
         tunes = procedure.test is None and not procedure.search.is_fixed
-        if tunes and len(members(splits.rows, procedure.groups)) < 3:
+        if tunes and count_units(splits.rows, procedure.groups) < 3:
             unit = "rows" if procedure.groups is None else "groups"
             raise DataError(f"Nested cross-validation needs at least 3 {unit}.")
         return cls(procedure, splits, n_jobs)
@@ -101,16 +103,26 @@ class HeldOut:
 
     def intervals(self) -> Intervals:
         dataset, groups = self.procedure.setup.dataset, self.procedure.groups
-        predicted = np.array([self.predictions(), self.predictions(end_to_end=True)])
-        fold = np.repeat(np.arange(len(self.splits)), [len(test) for test in self.splits.tests])
-        kept = dataset.weights[self.rows] > 0
-        rows = self.rows[kept]
+        most = -(-MOST_RESIDUALS // len(self.splits))
+        tests = [
+            spread_sample(self.procedure.setup.weighted(own), most) for own in self.splits.tests
+        ]
+        pairs = list(zip(self.predictors, tests, strict=True))
+        predicted = np.array(
+            [
+                np.concatenate(
+                    [own.predict(dataset, test, end_to_end=chained) for own, test in pairs]
+                )
+                for chained in (False, True)
+            ]
+        )
+        fold, rows = np.repeat(np.arange(len(tests)), list(map(len, tests))), np.concatenate(tests)
         weights = dataset.weights[rows]
         units = len(np.unique(rows if groups is None else groups[rows]))
         return Intervals(
             self.predictors if len(rows) <= MOST_ROWS_FOR_FOLDS else [],
-            fold[kept],
-            np.abs(predicted[:, kept] - dataset.measured[rows]),
+            fold,
+            np.abs(predicted - dataset.measured[rows]),
             weights * (units / weights.sum()),
             "row" if groups is None else "group",
         )

@@ -21,7 +21,7 @@ from ..resampling.folds import FEW_ROWS, Folds
 from ..resampling.learning import Learnt, Setup
 from ..resampling.scoring import Errors, Yardstick
 from ..resampling.screened import with_screened_pairs
-from ..resampling.splits import Splits, make_splits, members
+from ..resampling.splits import Splits, count_units, make_splits
 from ..resampling.tally import Tally
 from .descent import Judge, Path, descend, lowest
 from .search import Search
@@ -33,6 +33,7 @@ ROUGH_TOL, ROUGH_SWEEPS = 1e-3, 25
 NEGLIGIBLE_EVIDENCE = 2.0
 TEMPERATURE = 4.0
 MOST_EVIDENT_ROWS = 1000  # Beyond this, rows are seldom independent enough to count in full.
+MOST_TUNING_ROWS, TUNING_ROWS_PER_COLUMN = 50_000, 50  # More would choose the same settings.
 MOST_AVERAGED = 8
 LEAST_START = 3
 LEAST_SKEWED_SHARE = 0.2
@@ -68,16 +69,22 @@ class Procedure:
         """Whether any choice is made from the responses."""
         return not self.search.is_fixed or bool(self.setup.dataset.schema.structure.screened)
 
+    def folds(self, rows: Ints) -> Splits:
+        rows, cv = self.setup.weighted(rows), self.cv
+        if isinstance(cv, int | np.integer):  # An outer fold may leave fewer groups than that.
+            cv = min(int(cv), max(count_units(rows, self.groups), 2))
+        return make_splits(cv, rows, self.groups, self.seed, self.setup.dataset.measured[:, 0])
+
     def splits(self, rows: Ints) -> Splits:
         """The splits that tune a model of `rows`."""
         if self.test is not None:
             return Splits(np.union1d(rows, self.test), [self.test], "the test table", [rows])
-        rows, cv = self.setup.weighted(rows), self.cv
-        if isinstance(cv, int | np.integer):  # An outer fold may leave fewer groups than that.
-            cv = min(int(cv), max(len(members(rows, self.groups)), 2))
-        splits = make_splits(cv, rows, self.groups, self.seed, self.setup.dataset.measured[:, 0])
+        rows = self.setup.weighted(rows)
+        most = max(MOST_TUNING_ROWS, TUNING_ROWS_PER_COLUMN * self.setup.dataset.values.shape[1])
+        if len(rows) > most and (self.cv is None or isinstance(self.cv, int | np.integer)):
+            rows = np.sort(np.random.default_rng(self.seed).choice(rows, most, replace=False))
         # So many rows rank the candidates well enough, and spare a pass over tall data for each.
-        return replace(splits, most_judged=FEW_ROWS)
+        return replace(self.folds(rows), most_judged=FEW_ROWS)
 
     def choose(self, rows: Ints, n_jobs: int | None = None) -> Choice:
         search = self.search

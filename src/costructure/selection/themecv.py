@@ -164,8 +164,7 @@ class THEMECV(BaseTHEME):
             raise AttributeError("A loaded model has no training rows. See `summary()`.")
         if self._validation is None:
             procedure = self._job.procedure
-            splits = replace(procedure, test=None).splits(self._job.rows)
-            splits = replace(splits, most_judged=None)
+            splits = procedure.folds(self._job.rows)
             self._validation = validation_of(HeldOut.nested(procedure, splits, self.n_jobs))
         return self._validation
 

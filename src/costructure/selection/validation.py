@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, blocks
 from ..base import BaseTHEME
 from ..checks import number
 from ..core.baselines import BASELINES, Baseline
@@ -154,7 +154,11 @@ class Validation:
     @cached_property
     def _errors(self) -> Errors:
         dataset = self.dataset
-        return errors_of(self.predicted, dataset.measured[self.rows], dataset.weights[self.rows])
+        measured, weights, rows = dataset.measured, dataset.weights, self.rows
+        parts = blocks(np.arange(len(rows)), measured.shape[1])
+        return Errors.total(
+            [errors_of(self.predicted[k], measured[rows[k]], weights[rows[k]]) for k in parts]
+        )
 
     def _by_row(self, values: Floats) -> pd.DataFrame:
         schema = self.dataset.schema

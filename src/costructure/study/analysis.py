@@ -216,8 +216,6 @@ def _check(study: Study, model: THEMECV) -> None:
     for name, least in (("n_permutations", 1), ("n_resamples", 2)):
         if count := getattr(study.settings, name):
             whole_number(name, count, least)
-    if model.n_jobs == 0:
-        raise ModelError("`n_jobs` cannot be 0. Give a number of workers, or -1 for all cores.")
     refuse_shared_rows(study.by_role, study.groups)
 
 

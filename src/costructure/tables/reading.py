@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ import pandas as pd
 from costructure.errors import DataError, InputError, listing
 from costructure.tables import columns, rows
 from costructure.tables.options import Options
+from costructure.tables.pieces import is_large, pieces, renumbered, spooled
 from costructure.tables.sources import Source, file_format, open_source
 from costructure.tables.workbooks import sheets_with_data
 
@@ -74,26 +75,57 @@ def read_table(
     return read_with_report(**locals()).frame
 
 
-def read_with_report(path: str | PathLike[str], id: str | None = None, **given: Any) -> Reading:
-    """Like `read_table`, with every decision and any themes and units that the file names."""
+def read_with_report(
+    path: str | PathLike[str], id: str | None = None, *, chunked: bool = False, **given: Any
+) -> Reading:
+    """Like `read_table`, with every decision and any themes and units that the file names.
+
+    With `chunked`, a large file is read in pieces, and its columns of numbers stay on disk.
+    """
     with errors_naming(path):
         options = Options(id, **given)
-        source = open_source(Path(path), options)
-        skip, noted = options.skip, len(options.notes)
-        body = _named_or_filled(source, options.id)
-        body, themes = rows.take_themes(body, source.layout, options)
-        body = rows.samples_only(body, options)
-        if options.transpose:
-            # These rows are columns of the file, which `skip` cannot name.
-            options.skip = skip
-            options.notes[noted:] = [n.replace(" row ", " column ") for n in options.notes[noted:]]
-        if len(body) == 0:
-            raise DataError("there are column names but no rows. Add one row for each sample.")
-        frame = _typed(body, source, options)
+        if chunked and is_large(Path(path), options):
+            reading = _in_pieces(Path(path), options)
+        else:
+            reading = _reading(open_source(Path(path), options), options)
     name = Path(path).name + (f", sheet '{options.sheet}'" if options.sheet else "")
-    frame.attrs = {"source": name, "notes": tuple(options.notes)}
+    reading.frame.attrs = {"source": name, "notes": tuple(reading.notes)}
+    return reading
+
+
+def _reading(source: Source, options: Options) -> Reading:
+    skip, noted = options.skip, len(options.notes)
+    body = _named_or_filled(source, options.id)
+    body, themes = rows.take_themes(body, source.layout, options)
+    body = rows.samples_only(body, options)
+    if options.transpose:
+        # These rows are columns of the file, which `skip` cannot name.
+        options.skip = skip
+        options.notes[noted:] = [n.replace(" row ", " column ") for n in options.notes[noted:]]
+    if len(body) == 0:
+        raise DataError("there are column names but no rows. Add one row for each sample.")
+    frame = _typed(body, source, options)
     units, sheets = source.layout.units, list(source.sheets)
     return Reading(frame, options.keywords(), options.notes, themes, units, sheets)
+
+
+def _in_pieces(path: Path, options: Options) -> Reading:
+    readings: list[Reading] = []
+
+    def frames() -> Iterator[pd.DataFrame]:
+        for source, own, done in pieces(path, options):
+            top = min(source.layout.start, default=2) - 1
+            try:
+                reading = _reading(source, own)
+            except DataError as error:
+                raise DataError(renumbered(str(error), top, done)) from error
+            notes = [renumbered(note, top, done) for note in reading.notes]
+            readings.append(replace(reading, frame=pd.DataFrame(), notes=notes))
+            yield reading.frame
+
+    frame = spooled(frames())
+    notes = dict.fromkeys(note for reading in readings for note in reading.notes)
+    return replace(readings[0], frame=frame, notes=[*notes, "It is large, and is read in chunks."])
 
 
 def data_sheets(path: str | PathLike[str]) -> list[str]:
@@ -105,7 +137,10 @@ def data_sheets(path: str | PathLike[str]) -> list[str]:
 def column_names(path: str | PathLike[str], **given: Any) -> list[str]:
     """The names of a file's columns. It takes the keywords of `read_table`."""
     with errors_naming(path):
-        return list(_named_or_filled(open_source(Path(path), Options(**given))).columns)
+        file, options = Path(path), Options(**given)
+        large = is_large(file, options)
+        source = next(pieces(file, options))[0] if large else open_source(file, options)
+        return list(_named_or_filled(source).columns)
 
 
 @contextmanager

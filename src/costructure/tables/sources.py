@@ -44,7 +44,6 @@ def file_format(path: Path, separator: str | None = None) -> str:
         raise DataError(f"it cannot be opened ({error.strerror}). Check the path.") from error
     if not start:
         raise DataError("it is empty. Save a table with column names and one row per sample.")
-    limits.check(path.stat().st_size, limits.MOST_FILE_BYTES, "bytes", "Split it.")
     named = _FORMATS.get(path.suffix.lower(), "text" if separator else None)
     if named is None:
         raise DataError(
@@ -58,13 +57,14 @@ def file_format(path: Path, separator: str | None = None) -> str:
 
 def open_source(path: Path, options: Options) -> Source:
     kind = file_format(path, options.separator)
+    limits.check(path.stat().st_size, limits.MOST_FILE_BYTES, "bytes", "Split it.")
     if kind == "workbook":
         sheet = read_sheet(path, options)
         return _from_grid(sheet.rows, options, sheet.merged)._replace(sheets=sheet.data_sheets)
     if options.sheet is not None:
         raise DataError("only a workbook has sheets. Leave out sheet=.")
     if kind == "parquet":
-        return _from_parquet(read_parquet(path), options)
+        return from_parquet(read_parquet(path), options)
     start = delimited.find_dialect(path, options)
     if options.transpose:
         return _from_grid(delimited.read_grid(path, options, find_header(start, options)), options)
@@ -136,7 +136,7 @@ def _transposed(rows: list[list[Any]], options: Options) -> Source:
     return source
 
 
-def _from_parquet(table: pd.DataFrame, options: Options) -> Source:
+def from_parquet(table: pd.DataFrame, options: Options) -> Source:
     names = [as_text(name) for name in table.columns]
     if options.transpose:
         return _from_grid([names, *table.to_numpy(dtype=object).tolist()], options)

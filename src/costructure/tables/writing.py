@@ -9,7 +9,7 @@ _FORMULA_START = re.compile(r"[\t\r]|\s*[=+\-@]")
 _SIGNED_NUMBER = re.compile(r" *[+-]([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 
 
-def csv_bytes(table: pd.DataFrame) -> bytes:
+def csv_bytes(table: pd.DataFrame, *, names: bool = True) -> bytes:
     """The table as UTF-8 CSV. Row labels are written if the index has a name.
 
     Text that a spreadsheet would run as a formula gets an apostrophe before it.
@@ -23,7 +23,8 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
     # Python 3.11 leaves a lone carriage return unquoted, and a spreadsheet starts a row there.
     has_return = any("\r" in str(cell) for cell in [*header, *text.to_numpy().flat])
     quoting = csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL
-    return cells.to_csv(index=False, header=header, lineterminator="\n", quoting=quoting).encode()
+    options = {"header": names and header, "lineterminator": "\n", "quoting": quoting}
+    return cells.to_csv(index=False, **options).encode()
 
 
 def _as_text(cell: object) -> object:
