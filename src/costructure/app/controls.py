@@ -20,13 +20,15 @@ from .state.uploads import UPLOAD_LIMIT_MB
 
 tags = ui.tags
 MOST_COLUMNS = 40
+# Shiny would take any field with a name or an id for an input of its own.
+_OURS: ui.TagAttrs = {"data-shiny-no-bind-input": ""}
 
 
-def sends(action: str, *keys: object) -> dict[str, str]:
+def sends(action: str, *keys: object) -> ui.TagAttrs:
     return {"data-action": action, "data-keys": json.dumps(keys)}
 
 
-def button(label: str, *attributes: dict[str, str], main: bool = False, **more: Any) -> ui.Tag:
+def button(label: str, *attributes: ui.TagAttrs, main: bool = False, **more: Any) -> ui.Tag:
     """Within a `form`, a button that sends an action adds the form's fields."""
     style = "btn-primary" if main else "btn-outline-secondary"
     return tags.button(label, {"class": f"btn {style}"}, *attributes, type="button", **more)
@@ -37,21 +39,21 @@ def form(*children: Any) -> ui.Tag:
     return ui.div(*children, class_="form")
 
 
-def entry(value: object, *attributes: dict[str, str], **more: Any) -> ui.Tag:
-    return tags.input(*attributes, type="text", value=str(value), class_="form-control", **more)
+def entry(value: object, *attributes: ui.TagAttrs, **more: Any) -> ui.Tag:
+    return tags.input(_OURS, *attributes, type="text", value=str(value), class_="form-control", **more)
 
 
 def select(
-    options: Mapping[str, str], selected: object, *attributes: dict[str, str], **more: Any
+    options: Mapping[str, str], selected: object, *attributes: ui.TagAttrs, **more: Any
 ) -> ui.Tag:
     """`selected` is one value, or a set of them."""
     chosen = selected if isinstance(selected, set) else {selected}
     items = [tags.option(text, value=own, selected=own in chosen) for own, text in options.items()]
-    return tags.select(items, *attributes, class_="form-select", **more)
+    return tags.select(items, _OURS, *attributes, class_="form-select", **more)
 
 
-def tick(label: str, on: bool, *attributes: dict[str, str], **more: Any) -> ui.Tag:
-    box = tags.input(*attributes, type="checkbox", checked=on, class_="form-check-input", **more)
+def tick(label: str, on: bool, *attributes: ui.TagAttrs, **more: Any) -> ui.Tag:
+    box = tags.input(_OURS, *attributes, type="checkbox", checked=on, class_="form-check-input", **more)
     return tags.label(box, label, class_="tick")
 
 
@@ -71,7 +73,7 @@ def named(names: Iterable[object], nothing: str | None = None) -> dict[str, str]
 def file_drop(action: str, label: str) -> ui.Tag:
     return tags.label(
         tags.input(
-            type="file", id=f"{action}_file", data_upload=action, data_limit=UPLOAD_LIMIT_MB
+            _OURS, type="file", id=f"{action}_file", data_upload=action, data_limit=UPLOAD_LIMIT_MB
         ),
         tags.strong(label),
         ui.span(f"CSV, text, Excel, ODS or Parquet, up to {UPLOAD_LIMIT_MB} MB", class_="hint"),

@@ -49,7 +49,7 @@ def reading_form(attempt: Attempt, action: str, *, is_study: bool) -> ui.Tag:
     """A mistake appears under its control or, if the form has none for it, at the top."""
     controls = _controls(attempt, is_study)
     mistake = attempt.mistake
-    said = mistake and ui.div(str(mistake), class_="mistake", role="alert")
+    said = ui.div(str(mistake), class_="mistake", role="alert") if mistake else None
     at_fault = mistake.control if mistake else None
     fields = []
     for key, control in controls.items():

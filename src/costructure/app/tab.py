@@ -109,8 +109,12 @@ class Tab:
         """The text of `controls.mistake(control)`."""
         if control not in self._mistakes:
             text = self._mistakes[control] = reactive.value("")
-            output = self.session.output(id=f"mistake_{control}", suspend_when_hidden=False)
-            output(render.text(lambda: text()))
+
+            @self.session.output(id=f"mistake_{control}", suspend_when_hidden=False)
+            @render.text
+            def message() -> str:
+                return text()
+
         return self._mistakes[control]
 
     def complain(self, error: Exception, control: str) -> str:

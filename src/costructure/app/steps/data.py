@@ -23,7 +23,7 @@ ROWS_SHOWN = 6
 
 
 def layout() -> list[Any]:
-    own = panel("Your own file", file_drop("upload", "Choose a file, or drop it here"))
+    drop = file_drop("upload", "Choose a file, or drop it here")
     examples = panel(
         "Or try an example",
         row(
@@ -36,7 +36,7 @@ def layout() -> list[Any]:
         ),
     )
     return [
-        row(own(mistake("upload")), examples, kind="halves"),
+        row(panel("Your own file", drop, mistake("upload")), examples, kind="halves"),
         ui.output_ui("data_attempt"),
         ui.output_ui("data_table"),
     ]

@@ -144,7 +144,7 @@ def connect(tab: Tab) -> None:
 def _theme_settings(plan: Plan, theme: str) -> list[Any]:
     given = plan.by_theme.get(theme, {})
 
-    def wiring(name: str, label: str) -> dict[str, str]:
+    def wiring(name: str, label: str) -> ui.TagAttrs:
         return sends("by_theme", name, theme) | {"aria-label": f"{label} of {theme}"}
 
     count = given.get("n_components", "")
