@@ -162,12 +162,12 @@ def _flags(marked: dict[str, str], models: list[str]) -> list[alt.Chart]:
 def _counts(counts: pd.DataFrame, marked: dict[str, str], x: alt.X, width: int) -> alt.LayerChart:
     """The names spelt out by theme, with the count that has just fallen in bold."""
     lines = Lines(counts.columns, height=14)
-    fell = (counts.diff() < 0).to_numpy()
-    shown = fell | (width / len(counts) >= ROOM_FOR_A_COUNT)
-    shown[0] = True
-    step, theme = np.nonzero(shown)
-    cells = {"model": counts.index[step], "line": theme, "count": counts.to_numpy()[shown]}
-    numbers = alt.Chart(source(pd.DataFrame(cells | {"fell": fell[shown].astype(int)})))
+    every = -(-ROOM_FOR_A_COUNT * len(counts) // width)  # A long path has room for only some.
+    shown = counts.iloc[counts.index.get_loc(next(iter(marked))) % every :: every]
+    step, theme = np.indices(shown.shape).reshape(2, -1)
+    cells = {"model": shown.index[step], "line": theme, "count": shown.to_numpy().ravel()}
+    fell = (shown.diff() < 0).to_numpy().ravel().astype(int)
+    numbers = alt.Chart(source(pd.DataFrame(cells | {"fell": fell})))
     numbers = numbers.encode(x=x, y=lines.y, text="count:N")
     band = alt.Chart({"values": [{"model": model} for model in marked]}).encode(x=x)
     return lines.panel(

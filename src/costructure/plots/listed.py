@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..arrays import Ints
 from ..errors import ModelError, listing, suggestion
+from .labels import text_width
 from .style import INK, MUTED, shortened, source, texts
 
 LINE_HEIGHT = 18
@@ -78,7 +79,8 @@ def hover(fields: Mapping[str, str]) -> list[alt.Tooltip]:
 
 def coloured(field: str, colours: Mapping[str, str], title: str | None = None) -> alt.Color:
     scale = {"domain": list(colours), "range": list(colours.values())}
-    legend = {"orient": "top", "labelLimit": 260, "columns": 4, "symbolOpacity": 1}
+    columns = int(np.clip(600 // (max(map(text_width, colours)) + 30), 2, 5))
+    legend = {"orient": "top", "labelLimit": 280, "columns": columns, "symbolOpacity": 1}
     return alt.Color(f"{field}:N", scale=scale, legend=legend, title=title)
 
 

@@ -1,5 +1,6 @@
 """Small panels side by side, each with its own scales, drawn from one table."""
 
+from textwrap import wrap
 from typing import Any
 
 import altair as alt
@@ -24,7 +25,10 @@ def multiples(
 ) -> alt.FacetChart:
     """Each table has a field `panel`, a place among the names. See `having` for the layers."""
     columns, side = arrangement(len(names))
-    titles = [shortened(name, (side + 25) // 7) for name in names]
+    letters = (side + 25) // 7
+    wrapped = [wrap(shortened(name, 5 * letters // 2), letters) for name in names]
+    depth = max(map(len, wrapped))
+    titles = ["\n".join([""] * (depth - len(own)) + own) for own in wrapped]
     headings = pd.DataFrame({"panel": range(len(names)), "title": titles, "remark": remarks})
     tables = [*tables, headings]
     fields = list(dict.fromkeys(field for table in tables for field in table))
@@ -33,9 +37,15 @@ def multiples(
     panel = alt.LayerChart(
         layer=[
             *layers,
-            having("title", "text", y=-24, fontSize=12, fontWeight="bold", **above).encode(
-                text="title:N"
-            ),
+            having(
+                "title",
+                "text",
+                y=-10 - 14 * depth,
+                lineBreak="\n",
+                fontSize=12,
+                fontWeight="bold",
+                **above,
+            ).encode(text="title:N"),
             having("title", "text", y=-10, color=MUTED, **above).encode(text="remark:N"),
         ],
         width=side,

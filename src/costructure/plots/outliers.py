@@ -1,6 +1,5 @@
 """Which rows are unlike the training rows: T² against the residual distance."""
 
-from typing import Any
 
 import altair as alt
 import numpy as np
@@ -14,6 +13,7 @@ from .multiples import MOST_POINTS, arrangement, having, multiples
 from .style import BLUE, GREY, MUTED, VERMILION, Figure, finish, shortened, thinned
 
 MOST_PANELS, MOST_EXPLAINED = 9, 200
+WITHIN = "-"  # In place of the causes, for a row that is not flagged.
 ROUNDING = 1e-3  # A limit on the distance below this says that the components leave nothing.
 
 
@@ -40,20 +40,28 @@ def diagnosis(diagnosis: Diagnosis, theme: str | None = None) -> Figure:
     x = alt.X("t2:Q", title="Hotelling's T²", scale=scale, axis=axis)
     y = alt.Y("distance:Q", title="Residual distance", scale=scale, axis=axis)
     told = {"Row": "row", "T²": "t2", "Residual distance": "distance"}
-    rule: dict[str, Any] = {"color": MUTED, "strokeDash": [4, 3]}
-    usual = having("row", "circle", size=24, opacity=0.6, color=BLUE)
-    unusual = having("causes", "point", shape="triangle", filled=True, size=50, color=VERMILION)
+    flagged = f"datum.causes != '{WITHIN}'"
     chart = multiples(
         themes,
         [_remark(diagnosis, own) for own in themes],
         tables,
         having("right", "circle", opacity=0).encode(x="right:Q", y="top:Q"),
-        having("t2_limit", "rule", **rule).encode(x="t2_limit:Q"),
-        having("distance_limit", "rule", **rule).encode(y="distance_limit:Q"),
-        having("x2", "rule", color=GREY).encode(x="x0:Q", y="y0:Q", x2="x2:Q", y2="y2:Q"),
-        usual.transform_filter("!isValid(datum.causes)").encode(x, y, tooltip=hover(told)),
-        unusual.encode(x, y, tooltip=hover(told | {"Mostly from": "causes"})),
-        having("label", "text").encode(x="x:Q", y="y:Q", text="label:N"),
+        having("t2_end", "rule", color=MUTED, strokeDash=[4, 3]).encode(
+            x, y, x2="t2_end:Q", y2="distance_end:Q"
+        ),
+        having("x2", "rule", color=GREY).encode(
+            alt.X("x0:Q", scale=None), alt.Y("y0:Q", scale=None), x2="x2:Q", y2="y2:Q"
+        ),
+        having("row", "point", filled=True, size=36).encode(
+            x,
+            y,
+            color=alt.ColorValue(BLUE, {"test": flagged, "value": VERMILION}),
+            shape=alt.ShapeValue("circle", {"test": flagged, "value": "triangle"}),
+            tooltip=hover(told | {"Flagged mostly for": "causes"}),
+        ),
+        having("label", "text").encode(
+            alt.X("x:Q", scale=None), alt.Y("y:Q", scale=None), text="label:N"
+        ),
     )
     return finish(chart, "Unusual rows", [*notes, thinning])
 
@@ -84,12 +92,13 @@ def _panel(diagnosis: Diagnosis, theme: str, count: int) -> tuple[list[pd.DataFr
         reach[1], limits[1], table["distance"] = 1.0, np.nan, 0.0
     reach[0] = reach[0] or 1.0  # A theme with no components.
     ends = np.array([-reach / 40, reach])
+    rules = [np.where(np.arange(2) == k, limits, ends).ravel() for k in range(2)]
     flagged = table.iloc[order].assign(causes=causes)
     return [
-        table.drop(flagged.index),
+        table.drop(flagged.index).assign(causes=WITHIN),
         flagged,
         pd.DataFrame(ends, columns=["right", "top"]),
-        pd.DataFrame([limits], columns=["t2_limit", "distance_limit"]),
+        pd.DataFrame(rules, columns=[*MEASURES, "t2_end", "distance_end"]).dropna(),
         _labels(flagged, table, limits, ends, arrangement(count)[1]),
     ], note
 
@@ -97,16 +106,18 @@ def _panel(diagnosis: Diagnosis, theme: str, count: int) -> tuple[list[pd.DataFr
 def _labels(
     flagged: pd.DataFrame, table: pd.DataFrame, limits: Floats, ends: Floats, side: int
 ) -> pd.DataFrame:
-    """For the first flagged rows, as many as a panel has room for, clear of points and limits."""
+    """For the first flagged rows, as many as a panel has room for, clear of points and limits.
+
+    Places are in pixels, since Vega warns of a layer that uses the scales and has no records.
+    """
     first, along = flagged.iloc[: side // 30], np.linspace(ends[0], ends[1], side // 6)
     points = first[list(MEASURES)].to_numpy()
     rules = [np.where(np.arange(2) == k, limits, along) for k in range(2)]
     obstacles = np.vstack([table[list(MEASURES)], *rules])
     low, per_unit = ends[0], side / (ends[1] - ends[0])
     names = [shortened(name, 18) for name in first["row"]]
-    placed = place_labels(
-        (points - low) * per_unit, names, (side, side), (obstacles - low) * per_unit
-    )
-    placed = placed / np.tile(per_unit, 2) + np.tile(low, 2)
+    points, obstacles = (points - low) * per_unit, (obstacles - low) * per_unit
+    placed = place_labels(points, names, (side, side), obstacles)
     kept = placed.index.to_numpy(dtype=int)
-    return placed.assign(x0=points[kept, 0], y0=points[kept, 1], label=[names[k] for k in kept])
+    placed = placed.assign(x0=points[kept, 0], y0=points[kept, 1], label=[names[k] for k in kept])
+    return placed.assign(**{field: side - placed[field] for field in ("y", "y0", "y2")})

@@ -68,7 +68,12 @@ def _cells(table: pd.DataFrame, p_values: pd.DataFrame, nouns: tuple[str, ...]) 
     down = source(pd.DataFrame({"line": lines.places, "name": lines.names}))
     told = {nouns[0]: "name", nouns[1]: "heading", STANDARDISED: "value"}
     x, reach = alt.X("column:O", axis=None), max(float(np.abs(values).max()), 0.5)
-    base = alt.Chart(source(cells, 3)).encode(x, lines.y)
+    base = (
+        alt.Chart(source(cells, 3))
+        .transform_lookup("column", alt.LookupData(across, "column", ["heading"]))
+        .transform_lookup("line", alt.LookupData(down, "line", ["name"]))
+        .encode(x, lines.y, tooltip=hover(told | ({} if np.isnan(p).all() else {"p": "p"})))
+    )
     colour = alt.Color(
         "value:Q",
         scale={"scheme": DIVERGING, "domain": [-reach, reach]},
@@ -79,10 +84,7 @@ def _cells(table: pd.DataFrame, p_values: pd.DataFrame, nouns: tuple[str, ...]) 
     level = 6.2 * max(map(len, names)) < step
     slant: dict[str, Any] = {} if level else {"angle": 315, "align": "left"}
     return lines.panel(
-        base.transform_lookup("column", alt.LookupData(across, "column", ["heading"]))
-        .transform_lookup("line", alt.LookupData(down, "line", ["name"]))
-        .mark_rect(stroke="white")
-        .encode(colour, tooltip=hover(told | ({} if np.isnan(p).all() else {"p": "p"}))),
+        base.mark_rect(stroke="white").encode(colour),
         base.mark_text().encode(text="text:N", color=alt.ColorValue(INK, condition=light)),
         alt.Chart(across).mark_text(y=-8, **slant).encode(x, text="label:N"),
         width=step * count,
