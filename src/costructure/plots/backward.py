@@ -114,7 +114,8 @@ def _series_channels(names: list[str], level: str) -> dict[str, Any]:
     if level == "overall":
         return {}
     colours = {name: COLOURS[k % len(COLOURS)] for k, name in enumerate(names)}
-    channels: dict[str, Any] = {"color": coloured("series", colours)}
+    strokes: dict[str, Any] = {"symbolType": "stroke", "symbolSize": 400, "symbolStrokeWidth": 2.5}
+    channels: dict[str, Any] = {"color": coloured("series", colours, **strokes)}
     if len(names) > len(COLOURS):
         dashes = [DASHES[k // len(COLOURS) % len(DASHES)] for k in range(len(names))]
         scale = {"domain": names, "range": dashes}

@@ -77,10 +77,12 @@ def hover(fields: Mapping[str, str]) -> list[alt.Tooltip]:
     ]
 
 
-def coloured(field: str, colours: Mapping[str, str], title: str | None = None) -> alt.Color:
+def coloured(
+    field: str, colours: Mapping[str, str], title: str | None = None, **keys: Any
+) -> alt.Color:
     scale = {"domain": list(colours), "range": list(colours.values())}
     columns = int(np.clip(600 // (max(map(text_width, colours)) + 30), 2, 5))
-    legend = {"orient": "top", "labelLimit": 280, "columns": columns, "symbolOpacity": 1}
+    legend = {"orient": "top", "labelLimit": 280, "columns": columns, "symbolOpacity": 1, **keys}
     return alt.Color(f"{field}:N", scale=scale, legend=legend, title=title)
 
 

@@ -28,7 +28,7 @@ def multiples(
     letters = (side + 25) // 7
     wrapped = [wrap(shortened(name, 5 * letters // 2), letters) for name in names]
     depth = max(map(len, wrapped))
-    titles = ["\n".join([""] * (depth - len(own)) + own) for own in wrapped]
+    titles = ["\n".join(own) for own in wrapped]
     headings = pd.DataFrame({"panel": range(len(names)), "title": titles, "remark": remarks})
     tables = [*tables, headings]
     fields = list(dict.fromkeys(field for table in tables for field in table))

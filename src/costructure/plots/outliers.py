@@ -1,6 +1,5 @@
 """Which rows are unlike the training rows: T² against the residual distance."""
 
-
 import altair as alt
 import numpy as np
 import pandas as pd
@@ -52,11 +51,12 @@ def diagnosis(diagnosis: Diagnosis, theme: str | None = None) -> Figure:
         having("x2", "rule", color=GREY).encode(
             alt.X("x0:Q", scale=None), alt.Y("y0:Q", scale=None), x2="x2:Q", y2="y2:Q"
         ),
-        having("row", "point", filled=True, size=36).encode(
+        having("row", "point", filled=True).encode(
             x,
             y,
             color=alt.ColorValue(BLUE, {"test": flagged, "value": VERMILION}),
             shape=alt.ShapeValue("circle", {"test": flagged, "value": "triangle"}),
+            size=alt.SizeValue(24, {"test": flagged, "value": 70}),
             tooltip=hover(told | {"Flagged mostly for": "causes"}),
         ),
         having("label", "text").encode(
