@@ -72,6 +72,10 @@ class Jobs(Worker):
             self.watcher = Watcher()
         self._task.invoke(work, done, failed)
 
+    def cancel(self) -> None:
+        self.watcher.cancel()
+        self.title.set("Stopping")
+
     async def _attempt(
         self, work: Callable[[], Any], done: Callable[..., object], failed: Callable[..., object]
     ) -> Callable[[], object]:

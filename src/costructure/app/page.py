@@ -31,6 +31,7 @@ def layout() -> ui.Tag:
     steps = [_step(number, name) for number, name in enumerate(STEPS)]
     return ui.page_fluid(
         head,
+        ui.busy_indicators.use(spinners=False, pulse=False, fade=False),
         tags.header(ui.h1("costructure"), hint("THEME models. Your data stay on this computer.")),
         ui.navset_underline(*steps, id="step"),
         ui.output_ui("job"),
@@ -48,7 +49,7 @@ def connect(tab: Tab) -> None:
     for step in STEPS.values():
         step.connect(tab)
     tab.on("go")(tab.go_to)
-    tab.on("cancel")(lambda: tab.analyses.watcher.cancel())
+    tab.on("cancel")(tab.analyses.cancel)
 
     @render.ui
     def job() -> ui.Tag | None:

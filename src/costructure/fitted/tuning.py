@@ -49,6 +49,7 @@ class Verdict:
     table: pd.DataFrame  # By dependent theme: q2, end_to_end, PLS, ridge, p_value.
     method: str
     notices: list[str]
+    optimistic: bool = False  # Someone picked the model after seeing its errors on these rows.
 
     def is_predicted(self, theme: str) -> bool:
         row = self.table.loc[theme]
@@ -58,7 +59,8 @@ class Verdict:
         q2, p = self.table.loc[theme, ["q2", "p_value"]]
         if np.isnan(q2):
             return f"'{theme}' could not be judged on held-out rows."
-        figures = f"honest Q² {q2:.2f}" + ("" if np.isnan(p) else f", p = {p:.3f} against chance")
+        kind = "optimistic" if self.optimistic else "honest"
+        figures = f"{kind} Q² {q2:.2f}" + ("" if np.isnan(p) else f", p = {p:.3f} against chance")
         if self.is_predicted(theme):
             return f"'{theme}' is predicted: {figures}."
         if q2 > 0 and np.isnan(p):

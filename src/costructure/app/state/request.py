@@ -28,8 +28,8 @@ class Request:
         said = (self.table.description or study.description, self.caveat)
         return replace(study, description=" ".join(filter(None, said)))
 
-    def text(self) -> str:
-        opening = f"Put this file beside {self.described.data}, then: costructure fit {MODEL_FILE}"
+    def text(self, command: str = "fit") -> str:
+        opening = f"Beside {self.described.data}, run: costructure {command} {MODEL_FILE}"
         remarks = filter(None, (opening, self.table.description, self.caveat))
         return model_text(self.described, list(remarks))
 

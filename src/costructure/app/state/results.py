@@ -32,6 +32,9 @@ class Screened:
     options: Interactions
     screening: Screening
 
+    def text(self) -> str:
+        return self.request.changing(interactions=self.options).text("interactions")
+
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
@@ -98,6 +101,11 @@ def predict(result: Result, upload: Upload, level: float) -> Prediction:
 
 def _with_caveat(analysis: Analysis, caveat: str) -> Analysis:
     """The saved model carries the verdict, and the report the notices."""
-    verdict = replace(analysis.verdict, notices=[caveat, *analysis.verdict.notices])
+    verdict = replace(
+        analysis.verdict,
+        method=f"{analysis.verdict.method}, apart from the choice by eye",
+        notices=[caveat, *analysis.verdict.notices],
+        optimistic=True,
+    )
     analysis.model.adopt(replace(analysis.model.model_, verdict=verdict))
     return replace(analysis, verdict=verdict, notices=[caveat, *analysis.notices])

@@ -18,7 +18,7 @@ from ..tab import Tab, present
 TITLE = "Data"
 LEAD = "Start with a table that has one row for each sample and one column for each measurement."
 EXAMPLES = {"simulated": simulated_study, "diabetes": diabetes}
-KINDS = {"number": "numbers", "factor": "categories", "label": "labels", "empty": "empty"}
+KINDS = {"number": "numbers", "factor": "categories", "label": "labels", "empty": "blanks"}
 ROWS_SHOWN = 6
 
 
@@ -93,14 +93,15 @@ def connect(tab: Tab) -> None:
     def data_table() -> ui.Tag:
         table, remark = present(tab.table()), tab.workspace().remark
         kinds = {name: KINDS[kind] for name, kind in table.kinds.items()}
-        counts = ", ".join(f"{kind}: {n:,}" for kind, n in Counter(kinds.values()).most_common())
+        sizes = Counter(kinds.values()).most_common()
+        counts = ", ".join(f"{counted(size, 'column')} of {kind}" for kind, size in sizes)
         rows, columns = table.frame.shape
         gaps = counted(int(table.frame.isna().to_numpy().sum()), "missing cell")
         return panel(
             f"{table.upload.path.name}: {counted(rows, 'row')}, {counted(columns, 'column')}",
             remark and notice(remark, kind="good"),
             bullets(
-                filter(None, [table.description, *table.notes, f"Columns of {counts}. {gaps}."])
+                filter(None, [table.description, *table.notes, f"It has {counts}, and {gaps}."])
             ),
             preview(table.frame, ROWS_SHOWN, kinds),
         )

@@ -24,6 +24,7 @@ from ..controls import (
     sentences,
 )
 from ..state import results
+from ..state.request import MODEL_FILE
 from ..tab import Tab, present
 from .results import among
 
@@ -67,6 +68,8 @@ def connect(tab: Tab) -> None:
         "screen_workbook", "interactions.xlsx", screening, lambda own: workbook_bytes(own.tables())
     )
 
+    tab.download("screen_file", MODEL_FILE, lambda: present(tab.screened()), results.Screened.text)
+
     @render.ui
     def screen_standing() -> ui.Tag | None:
         if tab.is_current(present(tab.screened()).request):
@@ -93,6 +96,7 @@ def connect(tab: Tab) -> None:
             row(
                 ui.download_button("screen_report", "Download the screen's report"),
                 ui.download_button("screen_workbook", "Download its workbook"),
+                ui.download_button("screen_file", "Download its model file"),
             ),
         )
 

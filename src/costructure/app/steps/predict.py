@@ -1,6 +1,7 @@
 """Step 8: predict the rows of a new file."""
 
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -22,7 +23,7 @@ LEAD = (
     "Each response gets a prediction and an interval, and doubtful rows are flagged."
 )
 _LEVELS = {"0.8": "80%", "0.9": "90%", "0.95": "95%"}
-ROWS_SHOWN = 50
+ROWS_SHOWN = 25
 
 
 def layout() -> list[Any]:
@@ -80,8 +81,11 @@ def connect(tab: Tab) -> None:
             f"Columns that end in _lower and _upper bound a {own.level:.0%} interval. "
             f"{counted(int((flags != '').sum()), 'row')} flagged."
         )
-        # On the page the flags come first, where they are seen.
-        shown = own.table.iloc[:, [-1, *range(own.table.shape[1] - 1)]]
+        # On the page the flags come first, and each interval follows its prediction.
+        responses = own.result.reloaded.structure.responses
+        ends = [[name, f"{name}_lower", f"{name}_upper"] for name in responses]
+        order = dict.fromkeys([flags.name, *chain(*ends), *own.table])
+        shown = own.table[[name for name in order if name in own.table]]
         return panel(
             f"Predictions for {own.upload.path.name}",
             bullets(own.notes),

@@ -98,7 +98,7 @@ def connect(tab: Tab) -> None:
         plan = tab.plan
         cards = [_card(plan, theme) for theme in plan.themes]
         return ui.TagList(
-            ui.div(*cards, class_="cards") if cards else hint("There are no themes yet."),
+            cards or hint("There are no themes yet."),
             hint("A covariate gets no components: its columns enter the equations as they are."),
             row(
                 button("Undo", sends("undo"), disabled=not tab.workspace().earlier),
