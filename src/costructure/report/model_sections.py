@@ -83,10 +83,12 @@ def _coefficients(subject: Subject, gallery: Gallery) -> Iterator[Block]:
 
 def _themes(subject: Subject, gallery: Gallery) -> Iterator[Block]:
     fitted, model = subject.fitted, subject.model
-    themes = [theme for theme, count in fitted.counts.items() if count]
+    lone = [theme for theme in fitted.counts if len(fitted.schema.names[theme]) == 1]
+    themes = [theme for theme, count in fitted.counts.items() if count and theme not in lone]
     absent = {
         "Covariates, which have no components": fitted.structure.covariates,
-        "Given no component": [theme for theme in fitted.counts if theme not in themes],
+        "Given no component": [theme for theme, count in fitted.counts.items() if not count],
+        "Of one column, so with nothing to sum up": [own for own in lone if fitted.counts[own]],
         "Not shown for lack of room, but drawn by the app and by model.plot": themes[MOST_THEMES:],
     }
     yield from (Text(f"{why}: {listing(own, 30)}.", "absent") for why, own in absent.items() if own)

@@ -82,7 +82,7 @@ def screening_record(screening: Screening) -> list[Section]:
         _settings("Settings (others are at their defaults)", given),
     ]
     said = Text("Any averaging, transform or filling is listed under “What to be wary of”.")
-    data = [said, Bullets("Reading", study.notes), _columns(study.themes)]
+    data: list[Block] = [said, Bullets("Reading", study.notes), _columns(study.themes)]
     return [
         Section("data", "What was done to the data", data),
         Section("settings", "How to repeat it", settings),

@@ -137,6 +137,8 @@ def _themes(subject: Subject) -> Iterator[str]:
         if unclear:
             claim = "does" if clear else f"tells anything about '{dependent}'{beyond}"
             parts.append(f"There is no evidence that {joined(unclear, 'or')} {claim}.")
+        if len(unclear) == len(predictors) > 1 and subject.verdict:
+            parts += ["Together, they do predict it."] * subject.verdict.is_predicted(dependent)
         if untested:
             parts.append(
                 f"What {joined(untested, 'or')} adds for '{dependent}' could not be tested."
@@ -160,7 +162,7 @@ def _cautions(subject: Subject) -> Iterator[str]:
             yield from _gaps(str(theme), row, _training_r2(subject, theme))
     if len(fitted.index) < FEW_ROWS:
         rows = counted(len(fitted.index), "row")
-        yield f"With {rows}, every figure is rough: a few other rows could change it."
+        yield f"With {rows}, every number is rough: a few other rows could change it."
     if subject.analysis:
         yield from subject.analysis.cautions()
     yield from subject.notices

@@ -112,11 +112,11 @@ def _write_table(sheet: Any, table: pd.DataFrame, labels: int, styles: dict[str,
 def _write_cell(sheet: Any, row: int, column: int, value: Any, styles: dict[str, Any]) -> None:
     if isinstance(value, float | np.floating):
         if math.isfinite(value):
-            plain = value == 0 or 1e-3 <= abs(value) < 1e7
+            plain = value == 0 or 1e-3 <= math.fabs(value) < 1e7
             sheet.write_number(row, column, value, styles["decimal" if plain else "scientific"])
     elif isinstance(value, bool | np.bool_):
         sheet.write_boolean(row, column, bool(value))
-    elif isinstance(value, int | np.integer) and abs(value) < 10**15:  # Excel keeps 15 digits.
+    elif isinstance(value, int | np.integer) and abs(int(value)) < 10**15:  # Excel keeps 15 digits.
         sheet.write_number(row, column, value, styles["whole"])
     elif not any(value is gap for gap in (None, pd.NA, pd.NaT)):
         _write_text(sheet, row, column, str(value), styles["text"])

@@ -151,7 +151,7 @@ def analyse_model(model: THEMECV) -> Analysis | None:
         pd.DataFrame(index=fitted.index),
         {theme: list(map(str, names)) for theme, names in structure.themes.items()},
         {theme: list(names) for theme, names in structure.equations.items()},
-        Settings(cv=model.cv if isinstance(model.cv, int | str) else None),
+        Settings.model_validate({"cv": model.cv} if isinstance(model.cv, int | str) else {}),
     )
     analysis = _examine(study, model, job.request, None)
     if analysis.validation is not None and analysis.validation.method != analysis.verdict.method:
