@@ -52,6 +52,8 @@ def draft_model(
     id = sources[0].id
     if guess_id and not id:
         id = _guess_id([reading.frame for reading in readings])
+        if id is not None and len(tables) == 1 and _revives_notes(id, tables[0], readings[0]):
+            id = None
     if id is None and len(tables) > 1:
         raise DataError(
             f"No column labels the rows in each of {' and '.join(map(source_name, tables))}, so "
@@ -108,6 +110,13 @@ def _guess_id(frames: list[pd.DataFrame]) -> str | None:
     named = [name for name in candidates if _ID_NAME.fullmatch(name)]
     text = [name for name in candidates if column_kind(first[name]) == "label"]
     return next(iter(named + text + (candidates if others else [])), None)
+
+
+def _revives_notes(id: str, table: Source, reading: Reading) -> bool:
+    """Rows of notes, such as limits of detection, pass for samples if the id labels them."""
+    if not reading.options.get("skip"):
+        return False
+    return len(read_source(table, Path(), id=id).frame) > len(reading.frame)
 
 
 def _labels_rows(column: pd.Series) -> bool:

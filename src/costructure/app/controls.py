@@ -40,7 +40,9 @@ def form(*children: Any) -> ui.Tag:
 
 
 def entry(value: object, *attributes: ui.TagAttrs, **more: Any) -> ui.Tag:
-    return tags.input(_OURS, *attributes, type="text", value=str(value), class_="form-control", **more)
+    return tags.input(
+        _OURS, *attributes, type="text", value=str(value), class_="form-control", **more
+    )
 
 
 def select(
@@ -53,7 +55,9 @@ def select(
 
 
 def tick(label: str, on: bool, *attributes: ui.TagAttrs, **more: Any) -> ui.Tag:
-    box = tags.input(_OURS, *attributes, type="checkbox", checked=on, class_="form-check-input", **more)
+    box = tags.input(
+        _OURS, *attributes, type="checkbox", checked=on, class_="form-check-input", **more
+    )
     return tags.label(box, label, class_="tick")
 
 

@@ -2,6 +2,7 @@
 (() => {
   let hasWork = false;
   let focused = null;
+  let list = { element: null, scrolled: 0, picked: null }; // The list of columns.
 
   function send(action, values) {
     hasWork ||= action !== "go";
@@ -74,11 +75,13 @@
     if (!button) return;
     const form = button.closest(".form");
     act(button, ...(form ? [fieldsOf(form)] : []));
+    if (form) list.picked = null;
   });
 
   document.addEventListener("change", ({ target }) => {
     if (target.dataset.upload) upload(target);
     else if (target.dataset.action) act(target, valueOf(target));
+    else if (target === list.element) list.picked = new Set(valueOf(target));
   });
 
   document.addEventListener("keydown", ({ key, target }) => {
@@ -99,12 +102,27 @@
     [...twins].find((own) => own.dataset.keys === keys)?.focus({ preventScroll: true });
   }
 
+  // The list is drawn afresh after each edit. It keeps its place, and what was selected since.
+  function keepList() {
+    const element = document.querySelector("[data-list]");
+    if (!element || element === list.element) return;
+    if (element.dataset.list === list.element?.dataset.list) {
+      for (const own of list.picked ? element.options : []) own.selected = list.picked.has(own.value);
+      element.scrollTop = list.scrolled;
+      list.element = element;
+    } else {
+      list = { element, scrolled: 0, picked: null };
+    }
+    element.onscroll = () => element.isConnected && (list.scrolled = element.scrollTop);
+  }
+
   new MutationObserver((changes) => {
     for (const node of changes.flatMap((change) => [...change.removedNodes])) {
       node.querySelectorAll?.(".drawn").forEach((own) => own.costructureRelease());
     }
     document.querySelectorAll("[data-figure]").forEach(draw);
     refocus();
+    keepList();
   }).observe(document.documentElement, { childList: true, subtree: true });
 
   $(document).on("shiny:disconnected", () => {

@@ -97,11 +97,11 @@ def connect(tab: Tab) -> None:
         counts = ", ".join(f"{counted(size, 'column')} of {kind}" for kind, size in sizes)
         rows, columns = table.frame.shape
         gaps = counted(int(table.frame.isna().to_numpy().sum()), "missing cell")
+        name = table.upload.path.name
+        notes = [note.removeprefix(f"{name}: ") for note in table.notes]
         return panel(
-            f"{table.upload.path.name}: {counted(rows, 'row')}, {counted(columns, 'column')}",
+            f"{name}: {counted(rows, 'row')}, {counted(columns, 'column')}",
             remark and notice(remark, kind="good"),
-            bullets(
-                filter(None, [table.description, *table.notes, f"It has {counts}, and {gaps}."])
-            ),
+            bullets(filter(None, [table.description, *notes, f"It has {counts}, and {gaps}."])),
             preview(table.frame, ROWS_SHOWN, kinds),
         )

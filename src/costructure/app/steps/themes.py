@@ -84,8 +84,9 @@ def connect(tab: Tab) -> None:
         if len(found) > MOST_LISTED:
             said += f" The first {MOST_LISTED:,} are listed."
         selected = set(options) if query.strip() else set()
+        marks: ui.TagAttrs = {"data-list": query, "aria-label": "Columns"}
         return ui.TagList(
-            select(options, selected, name="columns", multiple=True, size=13, aria_label="Columns"),
+            select(options, selected, marks, name="columns", multiple=True, size=13),
             tags.input(type="hidden", name="listed", value=query),
             tags.datalist(*(tags.option(value=theme) for theme in plan.themes), id="theme_names"),
             hint(said),
