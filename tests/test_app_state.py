@@ -11,7 +11,7 @@ from costructure.app.state import results
 from costructure.app.state.mistakes import Mistake
 from costructure.app.state.plan import Plan, find_columns
 from costructure.app.state.request import request_of
-from costructure.app.state.table import read_example, read_upload
+from costructure.app.state.table import read_upload, upload_of
 from costructure.app.state.uploads import NO_ID, Upload, safe_name
 from costructure.app.state.workspace import Workspace
 from costructure.examples import simulated_study
@@ -166,7 +166,7 @@ def test_work_survives_a_misreading_and_can_be_undone(table, plan):
 
 def test_an_example_runs_from_its_own_file(tmp_path):
     example = simulated_study()
-    table = read_example(example, tmp_path)
+    table = read_upload(upload_of(example, tmp_path))
     own = request_of(table, Plan.suggested(table)).study()
     pd.testing.assert_frame_equal(own.data, example.data)
     assert (own.themes, own.equations) == (example.themes, example.equations)

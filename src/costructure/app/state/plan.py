@@ -32,7 +32,7 @@ class Plan:
 
     @classmethod
     def suggested(cls, table: Table) -> Self:
-        return cls(table.themes, table.equations)._tidied()
+        return cls(table.themes, table.equations).within(table)
 
     @property
     def owners(self) -> dict[str, str]:

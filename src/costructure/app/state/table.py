@@ -24,7 +24,10 @@ class Table:
     notes: list[str]
     themes: dict[str, list[str]]  # A suggestion, as are the equations.
     equations: dict[str, list[str]]
-    description: str = ""  # Of an example.
+
+    @property
+    def description(self) -> str:
+        return self.upload.example.description if self.upload.example else ""
 
     @cached_property
     def kinds(self) -> dict[str, str]:
@@ -57,18 +60,14 @@ def read_upload(upload: Upload) -> Table:
             themes[theme] = [label for label, name in spelt.items() if name in wanted]
     notes = list(dict.fromkeys(map(upload.without_folder, [*assembled.notes, *draft.remarks])))
     source = drafted.model_copy(update={"themes": {}, "data": upload.path.name})
-    return Table(upload, source, assembled.data, sheets, notes, themes, draft.suggested)
+    table = Table(upload, source, assembled.data, sheets, notes, themes, draft.suggested)
+    if (example := upload.example) is None:
+        return table
+    return replace(table, notes=assembled.notes, themes=example.themes, equations=example.equations)
 
 
-def read_example(example: Example, folder: Path) -> Table:
+def upload_of(example: Example, folder: Path) -> Upload:
     """An example becomes a file like any other, so that its model file runs too."""
     path = place_for(f"{example.name}.csv", folder)
     example.data.to_csv(path)
-    table = read_upload(Upload(path, {"id": example.data.index.name}))
-    return replace(
-        table,
-        notes=[],
-        themes=example.themes,
-        equations=example.equations,
-        description=example.description,
-    )
+    return Upload(path, {"id": example.data.index.name}, example)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from costructure.errors import InputError
+from costructure.examples import Example
 from costructure.model_file import ReadOptions, Source
 from costructure.sources import columns_of
 from costructure.tables import data_sheets
@@ -84,6 +85,7 @@ class Upload:
 
     path: Path
     answers: Mapping[str, Any] = field(default_factory=dict)
+    example: Example | None = None  # The bundled study that the file holds.
 
     @property
     def unmatched(self) -> str:

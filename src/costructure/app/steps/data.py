@@ -11,7 +11,7 @@ from costructure.text import counted
 
 from ..controls import bullets, button, file_drop, hint, mistake, notice, panel, preview, row, sends
 from ..reading_form import Attempt, reading_form
-from ..state.table import read_example, read_upload
+from ..state.table import read_upload, upload_of
 from ..state.uploads import Upload
 from ..tab import Tab, present
 
@@ -69,11 +69,7 @@ def connect(tab: Tab) -> None:
 
     @tab.on("example")
     def example(name: str) -> None:
-        def work() -> Attempt:
-            table = read_example(EXAMPLES[name](), tab.folder)
-            return Attempt(table.upload, *table.upload.outline(), outcome=table)
-
-        read(work)
+        read(lambda: Attempt.of(upload_of(EXAMPLES[name](), tab.folder), read_upload))
 
     tab.on("keep_table")(lambda: attempt.set(in_use()))
 

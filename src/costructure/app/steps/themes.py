@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from shiny import render, ui
+from shiny import reactive, render, ui
 
 from costructure.plots.style import shortened
 from costructure.text import counted
@@ -66,6 +66,11 @@ def connect(tab: Tab) -> None:
     needs_data(tab, "themes_standing")
     _connect_edits(tab)
 
+    @reactive.effect
+    @reactive.event(tab.table)
+    def list_every_column() -> None:
+        ui.update_text("find", value="")
+
     @render.ui
     def column_list() -> ui.TagList:
         table, plan, query = present(tab.table()), tab.plan, tab.input.find()
@@ -99,14 +104,14 @@ def connect(tab: Tab) -> None:
         plan = tab.plan
         cards = [_card(plan, theme) for theme in plan.themes]
         return ui.TagList(
-            cards or hint("There are no themes yet."),
-            hint("A covariate gets no components: its columns enter the equations as they are."),
             row(
                 button("Undo", sends("undo"), disabled=not tab.workspace().earlier),
                 button("Remove all", sends("clear")),
                 button("Back to the first guess", sends("suggest")),
-                kind="row-of small",
+                kind="row-of small choices",
             ),
+            cards or hint("There are no themes yet."),
+            hint("A covariate gets no components: its columns enter the equations as they are."),
         )
 
     @render.ui
