@@ -145,7 +145,7 @@ def _theme_settings(plan: Plan, theme: str) -> list[Any]:
     given = plan.by_theme.get(theme, {})
 
     def wiring(name: str, label: str) -> ui.TagAttrs:
-        return sends("by_theme", name, theme) | {"aria-label": f"{label} of {theme}"}
+        return {**sends("by_theme", name, theme), "aria-label": f"{label} of {theme}"}
 
     count = given.get("n_components", "")
     components = entry(count, wiring("n_components", "Components"), placeholder="Choose for me")
