@@ -19,6 +19,8 @@ from timing import Entry, Peer
 # multiblock-pls warns at every SIMPLS fit that this method leaves out block importances.
 warnings.filterwarnings("ignore", module="mbpls")
 
+METHODS = ("NIPALS", "UNIPALS", "KERNEL", "SIMPLS")
+
 
 class Peers:
     """The peers for a fitted model of one equation."""
@@ -52,7 +54,7 @@ class Peers:
         units = len(folds) if per_fold else 1
         return Peer("ikpls fast CV", _both_algorithms(validate, units), target)
 
-    def multiblock_pls_fit(self, target=None, methods=("NIPALS", "UNIPALS", "KERNEL", "SIMPLS")):
+    def multiblock_pls_fit(self, target=None, methods=METHODS):
         def fit(method):
             mbpls.mbpls.MBPLS(self.n_components, method=method).fit(list(self.blocks), self.y)
 

@@ -1,9 +1,12 @@
 """Time costructure beside other multiblock and PLS libraries, through their public APIs.
 
-To add rows, write a function that yields `Race`s and list it in `SUITES`.
+Name some of the `SUITES` on the command line to run only those.
 """
 
-from peers import Peers
+import sys
+
+from inputs import shared_study, simulated
+from peers import METHODS, Peers
 from timing import Entry, Race, report
 
 from costructure import THEME
@@ -50,10 +53,54 @@ def bundled_study():
     )
 
 
-SUITES = [bundled_study]
+def against_peers(work, data, themes, count, target, leave_one_out=None, methods=METHODS):
+    """One equation: the last theme on the others."""
+    *predictors, dependent = themes
+
+    def model():
+        return THEME(themes, {dependent: predictors}, count)
+
+    peers = Peers(model().fit(data), data)
+    others = [peers.multiblock_pls_fit(2, methods), peers.process_improve_fit(2)]
+    yield Race(f"Fit, {work}", Entry(lambda: model().fit(data)), [peers.ikpls_fit(target), *others])
+    if leave_one_out:
+        yield Race(
+            f"Leave-one-out, {work}",
+            Entry(lambda: cross_validate(model(), data, cv="loo")),
+            [peers.ikpls_leave_one_out(leave_one_out)],
+        )
+
+
+def beer():
+    if study := shared_study("beer"):
+        themes = {theme: study.themes[theme] for theme in (*study.equations["sensory"], "sensory")}
+        data = study.data[sum(themes.values(), [])]
+        yield from against_peers("beer", data.fillna(data.mean()).copy(), themes, 3, 0.5, 1)
+
+
+def potato():
+    if study := shared_study("potato"):
+        names = ("NIRraw", "NIRcooked", "CPMGraw", "FIDraw", "Sensory")
+        themes = {theme: study.themes[theme] for theme in names}
+        yield from against_peers("potato", study.data, themes, 2, 0.5, 2)
+
+
+def wide():
+    # The other methods of multiblock-pls form 15,000 x 15,000 matrices.
+    yield from against_peers("200 × 15,000", *simulated(200, 5000), 3, 1, methods=("NIPALS",))
+
+
+def tall():
+    # The other methods of multiblock-pls take many times as long on so many rows.
+    methods = ("KERNEL", "SIMPLS")
+    yield from against_peers("200,000 × 150", *simulated(200_000, 50), 3, 1.5, methods=methods)
+
+
+SUITES = [bundled_study, beer, potato, wide, tall]
 
 if __name__ == "__main__":
+    chosen = [suite for suite in SUITES if suite.__name__ in sys.argv or len(sys.argv) == 1]
     report(
-        (race for suite in SUITES for race in suite()),
+        (race for suite in chosen for race in suite()),
         ["numpy", "numba", "ikpls", "multiblock-pls", "process-improve"],
     )

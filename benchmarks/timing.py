@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 ROUNDS = 7
 SECONDS_PER_ROUND = 0.1
+SLOW_SECONDS = 3  # A call this slow is timed in one round only.
 
 
 @dataclass(frozen=True)
@@ -48,10 +49,13 @@ def milliseconds(entries):
     The entries take turns, so that a busy spell of the machine falls on all of them alike.
     """
     with threadpool_limits(1):
-        for entry in entries:
-            entry.call()
-        rounds = [[_one_round(entry) for entry in entries] for _ in range(ROUNDS)]
-    return [1000 * statistics.median(times) for times in zip(*rounds, strict=True)]
+        first = [_one_round(entry) for entry in entries]
+        times = [[] for _ in entries]
+        for turn in range(ROUNDS):
+            for entry, took, own in zip(entries, first, times, strict=True):
+                if turn == 0 or took < SLOW_SECONDS:
+                    own.append(_one_round(entry))
+    return [1000 * statistics.median(own) for own in times]
 
 
 def _one_round(entry):
