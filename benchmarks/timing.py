@@ -7,9 +7,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.metadata import version
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
 from threadpoolctl import threadpool_limits
 
 ROUNDS = 7
@@ -71,7 +68,7 @@ def _rows(race):
     times = iter(milliseconds(entries))
     ours = next(times)
     if not race.peers:
-        yield race.work, f"{ours:.3f}"
+        yield race.work, f"{ours:.3f}", "", "", "", ""
     for peer in race.peers:
         theirs, method = min((next(times), method) for method in peer.methods)
         ratio = theirs / ours
@@ -87,8 +84,13 @@ def report(races, packages):
     versions = ", ".join(f"{package} {version(package)}" for package in packages)
     print(f"{platform.machine()}, Python {platform.python_version()}, {versions}")
     print(f"CPU milliseconds on one thread, median of {ROUNDS} rounds")
-    table = Table("Work", "Ours", "Peer", "Theirs", "Speed-up", "Target", box=box.MARKDOWN)
-    for race in races:
-        for row in _rows(race):
-            table.add_row(*row)
-    Console(width=160, markup=False).print(table)
+    headings = "Work", "Ours", "Peer", "Theirs", "Speed-up", "Target"
+    print_table(headings, (row for race in races for row in _rows(race)))
+
+
+def print_table(headings, rows):
+    """In Markdown, a row at a time."""
+    print(f"\n| {' | '.join(headings)} |\n{'|---' * len(headings)}|")
+    for row in rows:
+        print(f"| {' | '.join(row)} |", flush=True)
+    print()

@@ -14,8 +14,12 @@ from ..arrays import Bools, Floats, Ints, Rows, edges_of
 from .jit import allocating, kernel
 from .layout import CENTRE, INDICATOR, PARETO, ROUNDING, UNIT, Layout
 from .moments import Moments, centre, moments_of
+from .vectors import set_scaled
+
+Span = tuple[int, int]
 
 RANK = 1e-12  # Of the largest eigenvalue, so 1e-6 of the largest singular value.
+STRIP_PRODUCTS = 500_000
 
 
 class WideTheme(NamedTuple):
@@ -67,7 +71,7 @@ class Compressed:
         """V vectors: from combinations (d, k) of a theme's axes to those (p, k) of its columns."""
         if theme in self.wide:
             rows, mixing = self.wide[theme]
-            return rows.T @ (mixing @ vectors)
+            return _in_strips(rows.T, mixing @ vectors)
         columns = slice(self.reduced_edges[theme], self.reduced_edges[theme + 1])
         return self.axes[columns, self.own(theme)] @ vectors
 
@@ -81,6 +85,17 @@ class Compressed:
     def loadings(self, theme: int) -> Floats:
         """V diag(sigma): the covariances of a theme's columns with its coordinates."""
         return self.to_columns(theme, np.diag(self.sigma[self.own(theme)]))
+
+
+def _in_strips(long: Floats, thin: Floats) -> Floats:
+    """long @ thin. BLAS spends more on repacking a large operand than on so few products."""
+    size = max(STRIP_PRODUCTS // max(thin.size, 1), 32)
+    if thin.shape[1] > 32 or len(long) <= size:
+        return long @ thin
+    product = np.empty((len(long), thin.shape[1]))
+    for start in range(0, len(long), size):
+        np.matmul(long[start : start + size], thin, out=product[start : start + size])
+    return product
 
 
 def _split(matrix: Floats, edges: Ints) -> list[Floats]:
@@ -120,11 +135,13 @@ def _scales(mean: Floats, variance: Floats, edges: Ints, scaling: Ints, found: F
 
 
 @allocating
-def copy_block(matrix: Floats, top: int, bottom: int, left: int, right: int) -> Floats:
-    block = np.empty((bottom - top, right - left))
-    for i in range(bottom - top):
-        for j in range(right - left):
-            block[i, j] = matrix[top + i, left + j]
+def scaled_block(product: Floats, scale: Floats, rows: Span, columns: Span) -> Floats:
+    block = np.empty((rows[1] - rows[0], columns[1] - columns[0]))
+    across = scale[columns[0] : columns[1]]
+    for i in range(len(block)):
+        source, down = product[rows[0] + i, columns[0] : columns[1]], scale[rows[0] + i]
+        for j in range(len(across)):
+            block[i, j] = source[j] * down * across[j]
     return block
 
 
@@ -138,54 +155,72 @@ def principal_axes(product: Floats) -> tuple[Floats, Floats]:
     sigma, axes = np.zeros(rank), np.zeros((n, rank))
     for k in range(rank):
         sigma[k] = np.sqrt(values[n - 1 - k])
-        for j in range(n):
-            axes[j, k] = vectors[j, n - 1 - k] if product[j, j] > 0.0 else 0.0
+    for j in range(n):
+        if product[j, j] > 0.0:
+            for k in range(rank):
+                axes[j, k] = vectors[j, n - 1 - k]
     return sigma, axes
 
 
-def whiten(product: Floats, columns: Ints, principal: Bools) -> tuple[Floats, Floats, Ints, Floats]:
-    """From the cross-products of standardised columns: axes, sigma, edges and U'U.
+def gram_axes(gram: Floats) -> tuple[Floats, Floats]:
+    """U and sigma, from the cross-products of a wide theme's rows."""
+    axes, sigma, _, _ = whiten(gram, np.ones(len(gram)), edges_of([len(gram)]), np.zeros(1, bool))
+    return axes, sigma
+
+
+def whiten(
+    product: Floats, scale: Floats, columns: Ints, principal: Bools
+) -> tuple[Floats, Floats, Ints, Floats]:
+    """From the cross-products of columns that `scale` standardises: axes, sigma, edges and U'U.
 
     A theme marked `principal` is in principal components already.
     """
     size, themes = len(product), len(principal)
-    axes, sigma = np.zeros((size, size)), np.zeros(size)
-    edges, cross = np.zeros(themes + 1, np.int64), np.zeros((size, size))
-    _whiten(product, columns, principal, axes, sigma, edges, cross)
+    axes, sigma = np.zeros((size, size)), np.empty(size)
+    edges, cross = np.zeros(themes + 1, np.int64), np.empty(size * size)
+    _whiten(product, scale, columns, principal, axes, sigma, edges, cross)
     rank = int(edges[-1])
-    return axes[:, :rank], sigma[:rank], edges, np.ascontiguousarray(cross[:rank, :rank])
+    return axes[:, :rank], sigma[:rank], edges, cross[: rank * rank].reshape(rank, rank)
 
 
 @kernel
 def _whiten(
-    product: Floats, columns: Ints, principal: Bools,
-    axes: Floats, sigma: Floats, edges: Ints, cross: Floats,
+    product: Floats, scale: Floats, columns: Ints, principal: Bools,
+    axes: Floats, sigma: Floats, edges: Ints, flat_cross: Floats,
 ) -> None:  # fmt: skip
-    size, themes = len(product), len(principal)
-    half = np.zeros((size, size))  # U'Z for the earlier themes' U and the later themes' Z.
+    themes, own_axes = len(principal), []
     for theme in range(themes):
         left, right, start = columns[theme], columns[theme + 1], edges[theme]
-        before = copy_block(half, edges[0], start, left, right)
-        after = copy_block(product, left, right, right, size)
         if principal[theme]:
-            edges[theme + 1] = start + right - left
+            roots, own = np.empty(right - left), np.empty((0, 0))
             for k in range(right - left):
+                roots[k] = scale[left + k] * np.sqrt(product[left + k, left + k])
                 axes[left + k, start + k] = 1.0
-                sigma[start + k] = np.sqrt(product[left + k, left + k])
         else:
-            roots, own = principal_axes(copy_block(product, left, right, left, right))
-            edges[theme + 1] = start + len(roots)
-            for k in range(len(roots)):
-                sigma[start + k] = roots[k]
-                for j in range(right - left):
-                    axes[left + j, start + k] = own[j, k]
-            before, after = before @ own, own.T @ after
-        for k in range(start, edges[theme + 1]):
-            cross[k, k] = 1.0
-            for i in range(start):
-                cross[i, k] = cross[k, i] = before[i, k - start] / sigma[k]
-            for j in range(right, size):
-                half[k, j] = after[k - start, j - right] / sigma[k]
+            roots, own = principal_axes(scaled_block(product, scale, (left, right), (left, right)))
+            for j in range(right - left):
+                set_scaled(axes[left + j, start : start + len(roots)], 1.0, own[j])
+        edges[theme + 1] = start + len(roots)
+        set_scaled(sigma[start : edges[theme + 1]], 1.0, roots)
+        own_axes.append(own)
+
+    rank = edges[themes]
+    cross = flat_cross[: rank * rank].reshape((rank, rank))
+    for a in range(themes):
+        for i in range(edges[a], edges[a + 1]):
+            cross[i, edges[a] : edges[a + 1]] = 0.0
+            cross[i, i] = 1.0
+        for b in range(a + 1, themes):
+            spans = (columns[a], columns[a + 1]), (columns[b], columns[b + 1])
+            block = scaled_block(product, scale, *spans)
+            if not principal[a]:
+                block = own_axes[a].T @ block
+            if not principal[b]:
+                block = block @ own_axes[b]
+            for i in range(edges[a], edges[a + 1]):
+                for k in range(edges[b], edges[b + 1]):
+                    found = block[i - edges[a], k - edges[b]] / (sigma[i] * sigma[k])
+                    cross[i, k] = cross[k, i] = found
 
 
 def has_wide_theme(layout: Layout, rows: int) -> bool:
@@ -204,11 +239,11 @@ def compress(values: Rows, rows: Ints, weights: Floats, layout: Layout) -> Compr
     parts, wide = _split(block, layout.edges), {}
     for theme, part in enumerate(parts):
         if part.shape[1] > len(rows):
-            left, roots, _, _ = whiten(part @ part.T, edges_of([len(rows)]), np.zeros(1, bool))
+            left, roots = gram_axes(part @ part.T)
             parts[theme], wide[theme] = left * roots, WideTheme(part, left / roots)
     reduced, edges = np.hstack(parts), edges_of([part.shape[1] for part in parts])
     principal = np.array([theme in wide for theme in range(len(parts))])
-    whitened = whiten(reduced.T @ reduced, edges, principal)
+    whitened = whiten(reduced.T @ reduced, np.ones(edges[-1]), edges, principal)
     return Compressed(
         layout, len(rows), mean, scale, inverse, deviation, low, high, smallest,
         wide, edges, *whitened,
@@ -218,9 +253,8 @@ def compress(values: Rows, rows: Ints, weights: Floats, layout: Layout) -> Compr
 def compress_moments(moments: Moments, layout: Layout, rows: int) -> Compressed:
     variance = moments.scatter.diagonal() / moments.weight
     scale, inverse, deviation = scales(moments.mean, variance, *layout)
-    product = moments.scatter * (inverse / moments.weight)
-    product *= inverse[:, None]
-    whitened = whiten(product, layout.edges, np.zeros(len(layout.edges) - 1, dtype=bool))
+    principal = np.zeros(len(layout.edges) - 1, dtype=bool)
+    whitened = whiten(moments.scatter, inverse / moments.weight**0.5, layout.edges, principal)
     return Compressed(
         layout, rows, moments.mean, scale, inverse, deviation,
         moments.low, moments.high, moments.smallest, {}, layout.edges, *whitened,

@@ -58,6 +58,13 @@ def _centre(columns: Floats, weights: Floats, found: Floats) -> None:
         found[0, j], found[1, j] = origin + shift, squares
 
 
+@kernel
+def _pool(first: Floats, second: Floats, gap: Floats, weight: float, out: Floats) -> None:
+    for i in range(len(gap)):
+        for j in range(len(gap)):
+            out[i, j] = first[i, j] + second[i, j] + weight * (gap[i] * gap[j])
+
+
 @dataclass(frozen=True)
 class Moments:
     """All that a fit needs to know about some rows. Adding two gives those of both sets."""
@@ -71,9 +78,8 @@ class Moments:
 
     def __add__(self, other: "Moments") -> "Moments":
         weight, gap = self.weight + other.weight, other.mean - self.mean
-        scatter = np.outer(gap, gap * (self.weight * other.weight / weight))
-        scatter += self.scatter
-        scatter += other.scatter
+        scatter = np.empty_like(self.scatter)
+        _pool(self.scatter, other.scatter, gap, self.weight * other.weight / weight, scatter)
         return Moments(
             weight,
             self.mean + gap * (other.weight / weight),

@@ -42,6 +42,12 @@ def _as_worker() -> Iterator[None]:
         _in_task.reset(token)
 
 
+def count_workers(n_jobs: int | None) -> int:
+    if n_jobs == 0:
+        raise ModelError("`n_jobs` cannot be 0. Give a number of workers, or -1 for all cores.")
+    return int(effective_n_jobs(n_jobs))
+
+
 def run(
     task: Callable[[Shared, Item], Result],
     shared: Shared,
@@ -64,15 +70,13 @@ def run(
                 advance()
             return results
 
-        if n_jobs == 0:
-            raise ModelError("`n_jobs` cannot be 0. Give a number of workers, or -1 for all cores.")
+        workers = count_workers(n_jobs)
         if len(items) > 1 and (client := configured_client()) is not None:
             for result in on_cluster(client, partial(_in_process, task), shared, items):
                 results.append(result)
                 advance()
             return results
 
-        workers = effective_n_jobs(n_jobs)
         with _thread_pools().limit(limits=1, user_api="blas"):
             for item in items:
                 started = perf_counter()

@@ -18,6 +18,7 @@ from costructure.fitted.summary import summarise
 from costructure.fitted.tuning import LEVEL, Verdict
 from costructure.inference import Bootstrap, PermutationTest, bootstrap, permutation_test
 from costructure.model_file import Settings
+from costructure.resampling.workers import count_workers
 from costructure.selection import THEMECV, Validation, validate
 from costructure.selection.overlap import refuse_shared_rows
 from costructure.selection.validation import allowance
@@ -216,6 +217,7 @@ def _check(study: Study, model: THEMECV) -> None:
     for name, least in (("n_permutations", 1), ("n_resamples", 2)):
         if count := getattr(study.settings, name):
             whole_number(name, count, least)
+    count_workers(model.n_jobs)
     refuse_shared_rows(study.by_role, study.groups)
 
 
