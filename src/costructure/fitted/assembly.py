@@ -18,7 +18,7 @@ from .model import FittedModel, Origin
 from .predictor import Predictor
 from .remarks import training_notices
 from .solution import Components, Solution
-from .training_rows import Pending
+from .training_rows import Pending, scoring_step
 
 TIE = 1e-9
 
@@ -138,6 +138,8 @@ def fitted_model(
     """Add what a solution says about the training rows."""
     pending = Pending(dataset, solution)
     notices = training_notices(dataset, solution.predictor.preparation) + notices
+    if (step := scoring_step(dataset)) > 1:
+        notices.append(f"The table is large, so scores are kept for one row in {step:,}.")
     effective = float(dataset.weights.sum() ** 2 / (dataset.weights @ dataset.weights))
     training = pending.result if can_change(dataset.values) else pending
     return FittedModel(origin, solution, dataset.index, training, effective, notices)

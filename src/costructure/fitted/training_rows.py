@@ -13,7 +13,7 @@ from ..preprocessing.stack import is_spooled
 from ..resampling.scoring import Errors, Yardstick, errors_of
 from .solution import Solution
 
-MOST_SCORED_FROM_DISK = 100_000
+MOST_SCORED_FROM_DISK = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +43,14 @@ class Pending:
         return TrainingRows, (self.result.scores, self.result.r2, self.result.step)
 
 
+def scoring_step(dataset: Dataset) -> int:
+    """The scores of a table that does not fit in memory might not fit either."""
+    return -(-len(dataset) // MOST_SCORED_FROM_DISK) if is_spooled(dataset.values) else 1
+
+
 def training_rows(dataset: Dataset, solution: Solution) -> TrainingRows:
     predictor, preparation = solution.predictor, solution.predictor.preparation
-    # The scores of a table that does not fit in memory might not fit either.
-    step = -(-len(dataset) // MOST_SCORED_FROM_DISK) if is_spooled(dataset.values) else 1
+    step = scoring_step(dataset)
     scores = {
         theme: np.empty((-(-len(dataset) // step), own.weights.shape[1]))
         for theme, own in solution.components.items()

@@ -9,6 +9,7 @@ from ..tables.cells import NUMBER
 from .dataset import Dataset, extremes, replace_censored
 
 SKEWED = 1.0
+SAMPLE_CELLS, LEAST_SAMPLE_ROWS = 500_000, 3000  # Enough to learn the shape of a column.
 _NONE = np.empty(0, dtype=np.int64)
 
 
@@ -73,7 +74,8 @@ def learn_cleaner(dataset: Dataset, rows: Ints) -> Cleaner:
 
     from .transforms import best_powers, skewness, yeo_johnson
 
-    sample, lowest = spread_sample(rows), np.fmin.reduce(lowest, axis=0)
+    sample = spread_sample(rows, max(SAMPLE_CELLS // len(schema.labels), LEAST_SAMPLE_ROWS))
+    lowest = np.fmin.reduce(lowest, axis=0)
     values, weights = cleaner.apply(dataset, sample), dataset.weights[sample]
     skew = skewness(values[:, either], weights)
     negative = lowest[either] < 0

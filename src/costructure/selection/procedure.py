@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, spread_sample
 from ..core.fitting import Blend, Candidates
 from ..errors import DataError
 from ..fitted.assembly import predictor_of
@@ -133,7 +133,7 @@ class Procedure:
         if themes:
             logged = self.setup.transformed(dict.fromkeys(themes, "auto"))
             places = logged.dataset.schema.places(*themes)
-            cleaner = learn_cleaner(logged.dataset, self.setup.weighted(rows))
+            cleaner = learn_cleaner(logged.dataset, spread_sample(self.setup.weighted(rows)))
             if np.isin(places, cleaner.logged).mean() >= LEAST_SKEWED_SHARE:
                 setups.append(logged)
         judges = [Judge(Folds(roughly(setup), splits, n_jobs)) for setup in setups]

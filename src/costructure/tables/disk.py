@@ -38,15 +38,16 @@ class Spool:
     def read(self, rows: Ints, columns: Ints) -> Floats:
         found, size = np.empty((len(rows), len(columns))), max(WINDOW_CELLS // self.width, 1)
         whole = np.array_equal(columns, np.arange(self.width))
-        order = np.argsort(rows, kind="stable")
-        for places in np.split(order, np.flatnonzero(np.diff(rows[order] // size)) + 1):
-            if len(own := rows[places]):
-                start, shape = int(own[0]), (int(own[-1] - own[0]) + 1, self.width)
+        ends = np.flatnonzero(np.diff(rows // size)) + 1
+        for own, out in zip(np.split(rows, ends), np.split(found, ends), strict=True):
+            if len(own):
+                start, shape = int(own.min()), (int(np.ptp(own)) + 1, self.width)
                 with self._turn:
                     window = np.memmap(self._file, float, "r", 8 * start * self.width, shape)
-                found[places] = (
-                    window[own - start] if whole else window[own[:, None] - start, columns]
-                )
+                if whole:  # Under the mode "raise", NumPy would copy twice.
+                    window.take(own - start, axis=0, out=out, mode="clip")
+                else:
+                    out[:] = window[own[:, None] - start, columns]
         return found
 
 
