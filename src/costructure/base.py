@@ -22,7 +22,7 @@ from .fitted.summary import summarise
 from .preprocessing.arguments import interpret
 from .preprocessing.encoding import check_for_fitting, encode, row_weights, schema_of
 from .preprocessing.recipe import recipe_of
-from .preprocessing.table import Table, aligned, as_piece, names_in, table_of
+from .preprocessing.table import Table, aligned, as_piece, table_of
 from .resampling.learning import Setup
 from .resampling.scoring import Yardstick, errors_of
 from .settings import system_of
@@ -67,7 +67,7 @@ class BaseTHEME(TransformerMixin, RegressorMixin, BaseEstimator):
         recipe = recipe_of(structure, settings["preprocess"], self.default_cap)
         dataset = encode(table, schema_of(table, structure, recipe), sample_weight)
         check_for_fitting(table, dataset)
-        inputs = () if isinstance(X, Mapping) else tuple(names_in(table.pieces[0]))
+        inputs = () if isinstance(X, Mapping) else tuple(table.leading)
         origin = Origin(type(self).__name__, settings, inputs, target)
         return Request(table, Setup(dataset, system_of(structure, settings)), origin)
 

@@ -5,7 +5,7 @@ columns' cross-products. So no n x n matrix is formed for tall data, nor a p x p
 """
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -75,6 +75,11 @@ class Compressed:
         columns = slice(self.reduced_edges[theme], self.reduced_edges[theme + 1])
         return self.axes[columns, self.own(theme)] @ vectors
 
+    def each_to_columns(self, theme: int, *groups: Floats) -> list[Floats]:
+        together = self.to_columns(theme, np.concatenate(groups, axis=1))
+        ends = accumulate((group.shape[1] for group in groups), initial=0)
+        return [together[:, start:stop] for start, stop in pairwise(ends)]
+
     def to_all_columns(self, vectors: Floats) -> Floats:
         """The same for every theme at once: from (D, k) to (p, k)."""
         if not self.wide:
@@ -90,7 +95,7 @@ class Compressed:
 def _in_strips(long: Floats, thin: Floats) -> Floats:
     """long @ thin. BLAS spends more on repacking a large operand than on so few products."""
     size = max(STRIP_PRODUCTS // max(thin.size, 1), 32)
-    if thin.shape[1] > 32 or len(long) <= size:
+    if thin.shape[1] > 48 or len(long) <= size:
         return long @ thin
     product = np.empty((len(long), thin.shape[1]))
     for start in range(0, len(long), size):
@@ -233,9 +238,10 @@ def compress(values: Rows, rows: Ints, weights: Floats, layout: Layout) -> Compr
         return compress_moments(moments_of(values, rows, weights), layout, len(rows))
 
     block, own = np.asfortranarray(values[rows]), weights[rows]
-    mean, variance, low, high, smallest = centre(block, own / own.sum())
+    mean, variance, low, high, smallest = centre(block, own / own.sum(), unit=True)
     scale, inverse, deviation = scales(mean, variance, *layout)
-    block *= inverse
+    if (other := (scale != deviation) | (scale == 0)).any():  # Most need no second pass.
+        block[:, other] *= (deviation * inverse)[other]
     parts, wide = _split(block, layout.edges), {}
     for theme, part in enumerate(parts):
         if part.shape[1] > len(rows):

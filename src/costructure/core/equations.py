@@ -55,15 +55,11 @@ def refresh(problem: Problem, state: State, theme: int) -> None:
     cross, first, gram = problem.cross, state.first, state.gram
     coordinates, covariances = state.coordinates, state.covariances
     start, stop = problem.edges[theme], problem.edges[theme + 1]
-    # A theme's coordinates are uncorrelated, so only the other themes' take any work. Each row of
-    # `cross` is read once for all the components, since the whole may not fit the cache.
-    covariances[first[theme] : first[theme + 1]] = 0.0
-    for j in range(start, stop):
-        for i in range(first[theme], first[theme + 1]):
-            along = covariances[i, j] = coordinates[i, j]
-            add_scaled(covariances[i, :start], along, cross[j, :start])
-            add_scaled(covariances[i, stop:], along, cross[j, stop:])
     for i in range(first[theme], first[theme + 1]):
+        row = covariances[i]
+        set_scaled(row, coordinates[i, start], cross[start])
+        for j in range(start + 1, stop):
+            add_scaled(row, coordinates[i, j], cross[j])
         own = coordinates[i, start:stop]
         for other in range(first[-1]):
             gram[i, other] = gram[other, i] = dot(own, covariances[other, start:stop])

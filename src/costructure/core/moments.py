@@ -7,19 +7,22 @@ import numpy as np
 
 from ..arrays import Floats, Ints, Rows, blocks
 from .jit import compiled, kernel
+from .vectors import set_scaled
 
 SIGNLESS = (1 << 63) - 1
 INFINITY = 0x7FF << 52
 
 
-def centre(block: Floats, weights: Floats) -> Floats:
+def centre(block: Floats, weights: Floats, *, unit: bool = False) -> Floats:
     """Centre the columns in place and multiply each row by the root of its weight.
+
+    With `unit`, each column is then scaled to length 1.
 
     Returns five rows: the means, the sums of squares, and the lowest, highest and smallest
     positive values. The block must lie in memory column after column, as a DataFrame does.
     """
     found = np.empty((5, block.shape[1]))
-    _centre(block.T, weights, found)
+    _centre(block.T, weights, unit, found)
     return found
 
 
@@ -30,7 +33,7 @@ def in_order(bits: int) -> int:
 
 
 @kernel
-def _centre(columns: Floats, weights: Floats, found: Floats) -> None:
+def _centre(columns: Floats, weights: Floats, unit: bool, found: Floats) -> None:
     roots, total = np.sqrt(weights), weights.sum()
     # The compiler vectorises the least of some integers, but not of floats.
     bits, found_bits = columns.view(np.int64), found.view(np.int64)
@@ -56,6 +59,8 @@ def _centre(columns: Floats, weights: Floats, found: Floats) -> None:
             column[i] = roots[i] * (column[i] - shift)
             squares += column[i] * column[i]
         found[0, j], found[1, j] = origin + shift, squares
+        if unit and squares > 0.0:
+            set_scaled(column, 1.0 / np.sqrt(squares), column)
 
 
 @kernel

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..core.compression import Compressed
 from ..core.fitting import Fits
 from ..errors import RankWarning
 from ..preprocessing.dataset import Dataset
+from ..preprocessing.preparation import Factors
 from ..preprocessing.schema import Schema
 from ..preprocessing.stack import can_change
 from ..resampling.learning import Learnt
@@ -25,19 +25,39 @@ TIE = 1e-9
 
 def predictor_of(learnt: Learnt, slopes: Floats, intercepts: Floats) -> Predictor:
     """From the standardised responses' slopes (D, q) on coordinates."""
+    return _in_columns(learnt, slopes, intercepts, {})[0]
+
+
+def _in_columns(
+    learnt: Learnt, slopes: Floats, intercepts: Floats, further: dict[str, Floats]
+) -> tuple[Predictor, dict[str, Floats]]:
+    """Also takes `further` vectors from each theme's axes to its columns.
+
+    A theme's vectors all go at once, since that takes a pass over the rows of a wide one.
+    """
     data, schema, structure = learnt.data, learnt.schema, learnt.schema.structure
     scale = data.scale[schema.responses]
     slopes = slopes / data.sigma[:, None] * scale
-    coefficients = {}
-    for dependent, predictors in structure.equations.items():
-        parts = []
-        for theme in predictors:
-            r = structure.order.index(theme)
-            own = data.to_columns(r, slopes[data.own(r), schema.response_spans[dependent]])
-            parts.append(own * data.inverse_scale[schema.spans[theme], None])
-        coefficients[dependent] = np.concatenate(parts)
+    effects, factors, moved = {}, {}, {}
+    for r, theme in enumerate(structure.order):
+        own, filling = slopes[data.own(r)], learnt.factors(theme)
+        dependents = [name for name, themes in structure.equations.items() if theme in themes]
+        moved[theme], loadings, *found = data.each_to_columns(
+            r,
+            further.get(theme, own[:, :0]),
+            filling.loadings if filling else own[:, :0],
+            *(own[:, schema.response_spans[dependent]] for dependent in dependents),
+        )
+        if filling:
+            factors[theme] = Factors(np.ascontiguousarray(loadings), filling.noise)
+        for dependent, standard in zip(dependents, found, strict=True):
+            effects[dependent, theme] = standard * data.inverse_scale[schema.spans[theme], None]
+    coefficients = {
+        dependent: np.concatenate([effects[dependent, theme] for theme in predictors])
+        for dependent, predictors in structure.equations.items()
+    }
     level = data.mean[schema.responses] + scale * intercepts
-    return Predictor(learnt.preparation(structure.themes), coefficients, level)
+    return Predictor(learnt.filling_by(factors), coefficients, level), moved
 
 
 def solution_of(learnt: Learnt, fits: Fits, blended: Sequence[Floats] | None = None) -> Solution:
@@ -45,13 +65,24 @@ def solution_of(learnt: Learnt, fits: Fits, blended: Sequence[Floats] | None = N
     schema, data, structure = learnt.schema, learnt.data, learnt.schema.structure
     first, coordinates, coefficients = fits.first[0], fits.coordinates[0], fits.coefficients[0, 0]
     slopes, intercepts = blended or (coordinates.T @ coefficients, fits.intercepts[0, 0])
-    spread = _ratio(data.scale, data.deviation)
-    components, rows, signs = {}, {}, np.ones(len(coordinates))
+    rows, on_axes, both = {}, {}, {}
     for theme in structure.with_components:
         r = structure.order.index(theme)
-        own = slice(first[r], first[r + 1])
-        found = _components(schema, data, theme, coordinates[own, data.own(r)].T, spread)
-        (components[theme], signs[own]), rows[theme] = found, range(own.start, own.stop)
+        own, sigma = coordinates[first[r] : first[r + 1], data.own(r)].T, data.sigma[data.own(r)]
+        rows[theme], on_axes[theme] = range(first[r], first[r + 1]), (own, sigma)
+        both[theme] = np.concatenate([own / sigma[:, None], own * sigma[:, None]], axis=1)
+    predictor, both = _in_columns(learnt, slopes, intercepts, both)
+
+    spread = _ratio(data.scale, data.deviation)
+    components, signs = {}, np.ones(len(coordinates))
+    for theme, (own, sigma) in on_axes.items():
+        count = own.shape[1]
+        correlations = both[theme][:, count:] * spread[schema.spans[theme], None]
+        sign = signs[rows[theme].start : rows[theme].stop] = _signs(
+            correlations, schema.names[theme]
+        )
+        weights = both[theme][:, :count] * sign
+        components[theme] = Components(weights, correlations * sign, sigma, own * sign)
 
     def by_dependent(values: Floats) -> dict[str, Floats]:
         """Per standard deviation of the response."""
@@ -65,7 +96,6 @@ def solution_of(learnt: Learnt, fits: Fits, blended: Sequence[Floats] | None = N
         }
 
     in_units = slopes * data.scale[schema.responses]
-    predictor = predictor_of(learnt, slopes, intercepts)
     present = predictor.preparation.presence
     whitened = {
         dependent: {
@@ -84,19 +114,6 @@ def solution_of(learnt: Learnt, fits: Fits, blended: Sequence[Floats] | None = N
         int(fits.sweeps[0]),
         bool(fits.converged[0]),
     )
-
-
-def _components(
-    schema: Schema, data: Compressed, theme: str, coordinates: Floats, spread: Floats
-) -> tuple[Components, Floats]:
-    """A theme's components from their coordinates (d, K), and the signs that they were given."""
-    r, count = schema.structure.order.index(theme), coordinates.shape[1]
-    sigma = data.sigma[data.own(r), None]
-    both = data.to_columns(r, np.concatenate([coordinates / sigma, coordinates * sigma], axis=1))
-    correlations = both[:, count:] * spread[schema.spans[theme], None]
-    signs = _signs(correlations, schema.names[theme])
-    signed = both[:, :count] * signs, correlations * signs, sigma[:, 0], coordinates * signs
-    return Components(*signed), signs
 
 
 def _signs(correlations: Floats, names: Columns) -> Floats:

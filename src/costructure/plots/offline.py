@@ -1,12 +1,20 @@
 """Charts in a web page that asks the network for nothing."""
 
 import json
+import subprocess
+import sys
+import warnings
+from contextlib import suppress
 from functools import cache
+from importlib.metadata import version
 from typing import Any
 from uuid import uuid4
 
 import altair as alt
-import vl_convert
+from platformdirs import user_cache_path
+
+from ..errors import CostructureWarning
+from ..files import replace_file
 
 # Vega's own tooltip reads a field named "image" as an address. This one shows text alone.
 _EMBED = """
@@ -31,6 +39,20 @@ globalThis.costructureEmbed = (target, spec) => {
   });
 };
 """
+_MAKE_BUNDLE = (
+    "import sys, vl_convert; "
+    "sys.stdout.buffer.write(vl_convert.javascript_bundle(vl_version=sys.argv[1]).encode())"
+)
+_FAILED = (
+    "The figures are left out: vl-convert could not prepare their script. If address space is "
+    "limited (ulimit -v), run costructure demo once without that limit."
+)
+_NO_FIGURES = f"""
+globalThis.costructureEmbed = async target => {{
+  const element = typeof target === "string" ? document.querySelector(target) : target;
+  element.textContent = {json.dumps(_FAILED)};
+}};
+"""
 _NOT_IN_A_SCRIPT = {ord(sign): f"\\u{ord(sign):04x}" for sign in "<>&\u2028\u2029"}
 
 
@@ -40,10 +62,26 @@ def script() -> str:
 
     The bundle's short top-level names would clash with a page's own, so a function encloses it.
     """
-    version = alt.SCHEMA_VERSION.rsplit(".", 1)[0]
-    # The library's type stub asks for a snippet, which is optional.
-    bundle = vl_convert.javascript_bundle(vl_version=version)  # type: ignore[call-arg]
-    return f"(function () {{\nif (globalThis.costructureEmbed) return;\n{bundle}\n{_EMBED}}})();"
+    body = f"{bundle}\n{_EMBED}" if (bundle := _vega_bundle()) else _NO_FIGURES
+    return f"(function () {{\nif (globalThis.costructureEmbed) return;\n{body}}})();"
+
+
+def _vega_bundle() -> str:
+    """Making it takes seconds, so it is kept on disk.
+
+    Another process makes it: under a limit on address space, its JavaScript engine aborts.
+    """
+    grammar = alt.SCHEMA_VERSION.rsplit(".", 1)[0]
+    kept = user_cache_path("costructure") / f"vega-{grammar}-{version('vl-convert-python')}.js"
+    with suppress(OSError):
+        return kept.read_text(encoding="utf-8")
+    made = subprocess.run([sys.executable, "-Pc", _MAKE_BUNDLE, grammar], capture_output=True)
+    if made.returncode:
+        warnings.warn(_FAILED, CostructureWarning, stacklevel=3)
+        return ""
+    with suppress(OSError):
+        replace_file(kept, made.stdout)
+    return made.stdout.decode()
 
 
 def spec_json(chart: Any) -> str:

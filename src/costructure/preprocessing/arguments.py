@@ -79,9 +79,8 @@ def _with_y(table: Table, piece: Any, names: Columns) -> Table:
     leader = pd.DataFrame(index=table.index) if table.is_labelled else table.pieces[0]
     pair = side_by_side({"X": leader, "y": piece}, [[], names])
     places = table.places | {name: j for j, name in enumerate(names, table.edges[-1])}
-    return Table(
-        [*table.pieces, pair.pieces[1]], pair.index, places, table.repeated | pair.repeated
-    )
+    pieces = [*table.pieces, pair.pieces[1]]
+    return Table(pieces, pair.index, places, table.repeated | pair.repeated, table.leading)
 
 
 def _place_y(

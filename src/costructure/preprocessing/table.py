@@ -26,6 +26,7 @@ class Table:
     index: pd.Index
     places: dict[Hashable, int]  # Columns are numbered through all the pieces.
     repeated: frozenset[Hashable]
+    leading: Sequence[Hashable]  # The names of the first piece's columns.
 
     def __len__(self) -> int:
         return len(self.index)
@@ -141,7 +142,7 @@ def side_by_side(pieces: Mapping[str, Piece], names: Sequence[Sequence[Hashable]
     if len(places) < sum(map(len, names)):
         counts = Counter(name for own in names for name in own)
         repeated = frozenset(name for name, times in counts.items() if times > 1)
-    return Table(matched, index, places, repeated)
+    return Table(matched, index, places, repeated, names[0])
 
 
 def as_piece(data: Any, name: str) -> Piece:

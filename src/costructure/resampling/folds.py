@@ -87,7 +87,9 @@ class Folds:
         train, moments = self.splits.train(number), None
         if self._others:
             bundle, moments = self._others[number]
-            rest = self.setup.weighted(np.delete(bundle, np.searchsorted(bundle, self.splits.tests[number])))
+            rest = self.setup.weighted(
+                np.delete(bundle, np.searchsorted(bundle, self.splits.tests[number]))
+            )
             if len(rest):
                 dataset = self.setup.dataset
                 moments = moments + moments_of(dataset.values, rest, dataset.weights)

@@ -32,16 +32,25 @@ class Learnt(NamedTuple):
 
     def preparation(self, themes: Iterable[str]) -> Preparation:
         """How to prepare new rows, which may have gaps in `themes`."""
-        schema, data = self.schema, self.data
-        factors = {}
+        order, factors = self.schema.structure.order, {}
         for theme in themes:
-            if schema.recipe.fill[theme] == "low-rank" and len(schema.names[theme]) > 1:
-                r = schema.structure.order.index(theme)
-                sigma = data.sigma[data.own(r)]
-                varying = int(np.count_nonzero(data.scale[schema.spans[theme]]))
-                lengths, noise = factor_lengths(sigma, float(sigma @ sigma), varying, data.rows)
-                loadings = data.to_columns(r, np.eye(len(sigma), len(lengths)) * lengths)
-                factors[theme] = Factors(loadings, noise)
+            if own := self.factors(theme):
+                loadings = self.data.to_columns(order.index(theme), own.loadings)
+                factors[theme] = Factors(loadings, own.noise)
+        return self.filling_by(factors)
+
+    def factors(self, theme: str) -> Factors | None:
+        """What fills a theme's gaps, still on its axes. None stands for the means."""
+        schema, data = self.schema, self.data
+        if schema.recipe.fill[theme] != "low-rank" or len(schema.names[theme]) == 1:
+            return None
+        sigma = data.sigma[data.own(schema.structure.order.index(theme))]
+        varying = int(np.count_nonzero(data.scale[schema.spans[theme]]))
+        lengths, noise = factor_lengths(sigma, float(sigma @ sigma), varying, data.rows)
+        return Factors(np.eye(len(sigma), len(lengths)) * lengths, noise)
+
+    def filling_by(self, factors: dict[str, Factors]) -> Preparation:
+        schema, data = self.schema, self.data
         return Preparation(
             schema,
             self.cleaner,
