@@ -39,7 +39,7 @@ def options(rows, width):
             fit(themes=few, equations={"y": [*"abcd"]}, covariates=["d"]),
             fit(weights=weights),
             fit(factors.copy()),
-            fit(equations={"y": ["b", "c"], "c": ["a", "b"]}),
+            fit(themes=few, equations={"y": ["c", "d"], "d": ["a", "b"]}),
         ]
     )
     return f"{rows:,} × {3 * width:,}", f"{plain:.1f}", *(f"{own / plain:.1f}×" for own in others)

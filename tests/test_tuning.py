@@ -96,7 +96,7 @@ def test_the_order_of_themes_and_equations_changes_nothing(model):
 
 
 def test_two_workers_give_the_same_as_one(model, monkeypatch):
-    monkeypatch.setattr(workers, "LEAST_JOB_SECONDS", 0)
+    monkeypatch.setattr(workers, "HEAD_START_SECONDS", 1e-6)
     monkeypatch.setattr(workers, "LEAST_TASK_SECONDS", 0)
     other = tuned(n_jobs=2)
     pd.testing.assert_frame_equal(other.predict(DATA), model.predict(DATA), check_exact=True)

@@ -62,3 +62,13 @@ def test_the_bar_shows_only_at_a_terminal(monkeypatch, terminal):
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0.0)
     run(slow_square, None, range(3), n_jobs=1, label="Squaring")
     assert ("Squaring" in stream.getvalue()) == terminal
+
+
+def test_the_error_is_the_one_that_a_single_worker_meets():
+    def task(_, item):
+        time.sleep(0.3 if item == 6 else 0.01)
+        if item >= 6:
+            raise ValueError(f"item {item}")
+
+    with pytest.raises(ValueError, match="item 6"):
+        run(task, None, range(20), n_jobs=3)

@@ -16,6 +16,7 @@ from .jit import allocating, compiled
 from .vectors import add_outer_products, add_scaled, deflate, dot, set_product, set_scaled
 
 NO_FOCUS = 0.0
+SLIGHT = 1e-10  # The Hessian leaves out a column that counts this little beside the strongest.
 
 
 class Ratios(NamedTuple):
@@ -68,6 +69,12 @@ def workspace(ratios: Ratios, columns: int) -> Workspace:
 
 
 @compiled
+def _bend(covariance: float, focus: float) -> float:
+    square, whole = covariance * covariance, int(focus - 1.0)
+    return square**whole if whole == focus - 1.0 else square ** (focus - 1.0)
+
+
+@compiled
 def log_strength(
     f: Floats, sigma: Floats, loadings: Floats, focus: float,
     slope: Floats, diagonal: Floats, column_bends: Floats,
@@ -83,20 +90,23 @@ def log_strength(
             slope[j] = diagonal[j] * f[j]
         return np.log(total)
 
-    # Covariances are taken relative to the largest, so that a high power cannot overflow.
-    largest = 0.0
-    for i in range(len(loadings)):
-        column_bends[i] = dot(loadings[i], f)
-        largest = max(largest, abs(column_bends[i]))
+    # Covariances are taken relative to the largest so far, so that a high power cannot overflow.
+    largest, total = 1e-100, 0.0
     for j in range(len(f)):
         slope[j] = diagonal[j] = 0.0
-    total = 0.0
     for i in range(len(loadings)):
-        covariance = column_bends[i] / largest
-        power = (covariance * covariance) ** (focus - 1.0)
+        covariance = column_bends[i] = dot(loadings[i], f)
+        if abs(covariance) > largest:
+            ratio, largest = largest / abs(covariance), abs(covariance)
+            total *= ratio ** (2 * focus)
+            set_scaled(slope, ratio ** (2 * focus - 1), slope)
+        covariance /= largest
+        power = _bend(covariance, focus)
         total += power * covariance * covariance
         add_scaled(slope, power * covariance, loadings[i])
-        column_bends[i] = power
+    for i in range(len(loadings)):
+        power = _bend(column_bends[i] / largest, focus)
+        column_bends[i] = power if power > SLIGHT else 0.0
     set_scaled(slope, focus / (total * largest), slope)
     set_scaled(column_bends, focus * (2 * focus - 1) / (total * largest * largest), column_bends)
     return np.log(total) + 2 * focus * np.log(largest)

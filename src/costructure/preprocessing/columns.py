@@ -1,5 +1,6 @@
 """Columns that are not plainly numbers: factors, and numbers among non-detects or in text."""
 
+from collections import Counter
 from collections.abc import Hashable
 from numbers import Real
 from typing import Any
@@ -10,7 +11,7 @@ import pandas as pd
 
 from ..arrays import Floats, Ints
 from ..errors import DataError, listing
-from ..tables.cells import MISSING, NUMBER, TEXT, Cells, read_cells
+from ..tables.cells import MISSING, NUMBER, TEXT, Cells, read_cells, read_distinct
 
 MOST_LEVELS = 1000
 NO_LEVEL, UNSEEN = -1, -2
@@ -75,14 +76,13 @@ def _refuse_doubtful(column: pd.Series, levels: list[str]) -> None:
     """Text that may be mistyped numbers, or mistyped levels, is never taken as a factor unasked."""
     advice = "If it is a factor as it stands, list it under `factors` in `preprocess`."
     numeric = sum(level.lstrip("+-$€£ ")[:1].isdigit() for level in levels)
-    if numeric > max(len(column) / 2, 4) or len(levels) == column.count() > 8:
+    if numeric > max(len(column) / 2, 4) or 8 < len(levels) == column.count():
         raise DataError(
             f"{where(column, int(column.notna().argmax()))} holds text, and nearly every row its "
             f"own: {listing(levels, 3)}. Make them plain numbers, or leave the column out. {advice}"
         )
-    folded = pd.Index([_folded(level) for level in levels])
-    if folded.has_duplicates:
-        alike = [levels[j] for j in np.flatnonzero(folded.duplicated(keep=False))]
+    spellings = Counter(map(_folded, levels))
+    if alike := [level for level in levels if spellings[_folded(level)] > 1]:
         raise DataError(
             f"Column '{column.name}' has levels that differ only in letter case or a stray mark: "
             f"{listing(alike)}. Spell each level one way. {advice}"
@@ -116,7 +116,8 @@ def indicator_name(column: Hashable, level: str) -> str:
 
 def _level_names(column: pd.Series) -> tuple[Ints, list[str | None]]:
     codes, distinct = pd.factorize(column)
-    empty = read_cells(pd.Series(list(distinct), dtype=object)).kinds == MISSING
+    distinct = distinct.tolist()
+    empty = read_distinct(distinct).kinds[:-1] == MISSING
     # A dash or a dot stands for a gap among numbers, but "-" and "+" are common levels.
     return codes, [
         None if gap and str(value).strip() != "-" else _level_name(value)

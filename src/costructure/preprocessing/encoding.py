@@ -1,7 +1,7 @@
 """From a table to a data set. Columns of plain numbers pass through without being looked at."""
 
-from collections.abc import Hashable, Iterator
-from itertools import pairwise
+from collections.abc import Hashable
+from itertools import filterfalse, pairwise
 from typing import Any
 
 import numpy as np
@@ -76,13 +76,15 @@ def encode(
         columns = schema.structure.themes[theme]
         found = table.locate(columns, f"Theme '{theme}'")
         is_plain[span] = True
-        if odd := set(_not_plain(table, columns, schema.levels)):
-            found = [place for name, place in zip(columns, found, strict=True) if name not in odd]
-            for name, start in _starts(schema, theme):
-                if name in odd:
-                    coded = _read(table.column(name, theme), schema, start, censored, unseen)
-                    parts.append(_whole(coded, start))
-                    is_plain[start : start + coded.shape[1]] = False
+        if odd := _not_plain(table, columns, schema.levels):
+            start, j = span.start, 0
+            for name in odd:
+                j = columns.index(name, j)
+                coded = _read(table.column(name, theme), schema, start + j, censored, unseen)
+                parts.append(_whole(coded, start + j))
+                is_plain[start + j : start + j + coded.shape[1]] = False
+                start += coded.shape[1] - 1
+            found = list(filterfalse({table.places[name] for name in odd}.__contains__, found))
         plain += found
 
     sources, places = np.array(plain, dtype=np.int64), np.flatnonzero(is_plain)
@@ -96,13 +98,6 @@ def encode(
     gappy = _find_gaps(table, schema, values)
     weights = row_weights(table, sample_weight)
     return Dataset(schema, values, weights, table.index, gappy, censored, unseen)
-
-
-def _starts(schema: Schema, theme: str) -> Iterator[tuple[Hashable, int]]:
-    start = schema.spans[theme].start
-    for name in schema.structure.themes[theme]:
-        yield name, start
-        start += len(schema.levels.get(name, "1"))
 
 
 def _whole(values: np.ndarray, start: int) -> Part:

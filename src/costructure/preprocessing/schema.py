@@ -1,9 +1,9 @@
 """Where each of the user's columns sits in the arrays."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, compress, count
 
 import numpy as np
 
@@ -26,10 +26,10 @@ class Schema:
     def names(self) -> dict[str, Columns]:
         """Each theme's columns in the arrays."""
         themes = self.structure.themes
-        if not self.levels:
-            return {theme: themes[theme] for theme in self.structure.order}
         return {
-            theme: tuple(name for column in themes[theme] for name in self._expanded(column))
+            theme: themes[theme]
+            if self.levels.keys().isdisjoint(themes[theme] if self.levels else ())
+            else tuple(self._expanded(themes[theme], indicator_name))
             for theme in self.structure.order
         }
 
@@ -40,8 +40,8 @@ class Schema:
     @cached_property
     def sources(self) -> list[Hashable]:
         """The user's column behind each of the arrays' columns."""
-        columns = (name for theme in self.names for name in self.structure.themes[theme])
-        return [column for column in columns for _ in self._expanded(column)]
+        columns = chain.from_iterable(self.structure.themes[theme] for theme in self.names)
+        return self._expanded(columns, lambda column, _: column)
 
     @cached_property
     def extra_indicators(self) -> list[int]:
@@ -55,7 +55,7 @@ class Schema:
         scalings = [_SCALINGS[self.recipe.scale[theme]] for theme in self.names]
         scaling = np.repeat(np.array(scalings, dtype=np.int64), sizes)
         if self.levels:
-            scaling[[source in self.levels for source in self.sources]] = INDICATOR
+            scaling[list(map(self.levels.__contains__, self.sources))] = INDICATOR
         return Layout(edges_of(sizes), scaling)
 
     @cached_property
@@ -113,7 +113,11 @@ class Schema:
     def predictor_names(self, dependent: str) -> list[Hashable]:
         return [name for theme in self.structure.equations[dependent] for name in self.names[theme]]
 
-    def _expanded(self, column: Hashable) -> list[Hashable]:
-        if column not in self.levels:
-            return [column]
-        return [indicator_name(column, level) for level in self.levels[column]]
+    def _expanded(
+        self, columns: Iterable[Hashable], name: Callable[[Hashable, str], Hashable]
+    ) -> list[Hashable]:
+        """The columns, with a name for each level in the place of a factor."""
+        names = list(columns)
+        for j in reversed(list(compress(count(), map(self.levels.__contains__, names)))):
+            names[j : j + 1] = [name(names[j], level) for level in self.levels[names[j]]]
+        return names

@@ -78,7 +78,9 @@ class Table:
         number = bisect_right(self.edges, place) - 1
         piece, position = self.pieces[number], place - self.edges[number]
         if isinstance(piece, pd.DataFrame):
-            return piece.iloc[:, position].rename(name)
+            column = piece.iloc[:, position]
+            column.name = name
+            return column
         return pd.Series(piece[:, position], index=self.index, name=name)
 
     def per_row(self, given: Any, setting: str) -> np.ndarray:

@@ -1,15 +1,15 @@
 """Run one task on many items, with the same results for any number of workers."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, partial
-from threading import Lock
-from time import perf_counter
-from typing import TypeVar
+from threading import Event, Lock
+from typing import Generic, TypeVar
 
 import scipy.linalg  # noqa: F401  (loads the BLAS that the kernels use, so that it is limited too)
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import effective_n_jobs
 from threadpoolctl import ThreadpoolController
 
 from ..errors import ModelError
@@ -20,9 +20,8 @@ Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# Threads repay their start on a job this long, made of tasks that spend their time in the kernels.
-LEAST_JOB_SECONDS = 0.15
-LEAST_TASK_SECONDS = 0.001
+HEAD_START_SECONDS = 0.02
+LEAST_TASK_SECONDS = 0.001  # A shorter task is mostly Python, for which threads only queue.
 
 _in_task: ContextVar[bool] = ContextVar("in_task", default=False)
 
@@ -61,34 +60,26 @@ def run(
 
     A run that is part of a larger stage gives that stage's step as `each`.
     """
-    results: list[Result] = []
     with stage(label, len(items)) as own_step:
         advance = each or own_step
         if _in_task.get():
-            for item in items:
-                results.append(task(shared, item))
-                advance()
-            return results
-
-        workers = count_workers(n_jobs)
+            return _counting((task(shared, item) for item in items), advance)
+        workers = min(count_workers(n_jobs), len(items))
         if len(items) > 1 and (client := configured_client()) is not None:
-            for result in on_cluster(client, partial(_in_process, task), shared, items):
-                results.append(result)
-                advance()
-            return results
-
+            return _counting(on_cluster(client, partial(_in_process, task), shared, items), advance)
         with _thread_pools().limit(limits=1, user_api="blas"):
-            for item in items:
-                started = perf_counter()
-                with _as_worker():
-                    results.append(task(shared, item))
-                advance()
-                took, left = perf_counter() - started, len(items) - len(results)
-                if workers > 1 and took > LEAST_TASK_SECONDS and took * left > LEAST_JOB_SECONDS:
-                    break
-            if rest := items[len(results) :]:
-                results += _in_threads(task, shared, rest, workers, advance)
-    return results
+            if workers > 1:
+                return _Team(partial(task, shared), items, advance).finish(workers)
+            with _as_worker():
+                return _counting((task(shared, item) for item in items), advance)
+
+
+def _counting(results: Iterable[Result], advance: Callable[[], None]) -> list[Result]:
+    found = []
+    for result in results:
+        found.append(result)
+        advance()
+    return found
 
 
 def _in_process(
@@ -102,25 +93,52 @@ def _in_process(
         return [task(shared, item) for item in items]
 
 
-def _in_threads(
-    task: Callable[[Shared, Item], Result],
-    shared: Shared,
-    items: Sequence[Item],
-    workers: int,
-    advance: Callable[[], None],
-) -> list[Result]:
-    watcher, turn = current_watcher() or Watcher(), Lock()
+class _Team(Generic[Item, Result]):
+    """The calling thread starts alone. Others join it if the job proves to be worth sharing."""
 
-    def work(item: Item) -> Result:
-        with watched(watcher, silent=True), _as_worker():
-            result = task(shared, item)
-        with turn:
-            advance()
-        return result
+    def __init__(
+        self, task: Callable[[Item], Result], items: Sequence[Item], advance: Callable[[], None]
+    ) -> None:
+        self.task, self.waiting, self.advance = task, enumerate(items), advance
+        self.results: dict[int, Result] = {}
+        self.errors: dict[int, Exception] = {}
+        self.watcher, self.turn, self.over = current_watcher() or Watcher(), Lock(), Event()
 
-    try:
-        results: list[Result] = Parallel(workers, backend="threading")(map(delayed(work), items))
-    except KeyboardInterrupt:
-        watcher.cancel()  # The threads stop at their next fit.
-        raise
-    return results
+    def finish(self, workers: int) -> list[Result]:
+        with ThreadPoolExecutor(workers - 1) as pool:
+            try:
+                joining = pool.submit(self._join, pool, workers - 2)
+                self._work()
+                self.over.set()
+                joining.result()
+            except KeyboardInterrupt:
+                self.watcher.cancel()  # The threads stop at their next fit.
+                raise
+            finally:
+                self.over.set()
+        if self.errors:  # The one that a single worker would have met.
+            raise self.errors[min(self.errors)]
+        return [self.results[place] for place in range(len(self.results))]
+
+    def _join(self, pool: ThreadPoolExecutor, more: int) -> None:
+        if self.over.wait(HEAD_START_SECONDS):
+            return
+        if len(self.results) * LEAST_TASK_SECONDS < HEAD_START_SECONDS:
+            others = [pool.submit(self._work) for _ in range(more)]
+            self._work()
+            wait(others)
+
+    def _work(self) -> None:
+        with watched(self.watcher, silent=True), _as_worker():
+            while not self.over.is_set():
+                with self.turn:
+                    taken = next(self.waiting, None)
+                if taken is None:
+                    return
+                try:
+                    self.results[taken[0]] = self.task(taken[1])
+                    with self.turn:
+                        self.advance()
+                except Exception as error:
+                    self.errors[taken[0]] = error
+                    self.over.set()

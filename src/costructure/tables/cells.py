@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from datetime import datetime, time
 from decimal import Decimal
 from numbers import Real
@@ -87,10 +88,10 @@ def read_cell(cell: Any) -> tuple[float, int]:
     return np.nan, TEXT
 
 
-def gaps_among_words(words: pd.Series) -> NDArray[np.bool_]:
-    """Which cells of a text column are gaps. Sodium is none, nor is a minus beside a plus."""
-    levels = ["Na", "-", "--", "---"] if words.isin(["+", "++"]).any() else ["Na"]
-    return (words.str.lower().isin(GAPS) & ~words.isin(levels)).to_numpy()
+def gap_words(words: Collection[str]) -> set[str]:
+    """Which of a text column's cells are gaps. Sodium is none, nor is a minus beside a plus."""
+    levels = {"Na", "-", "--", "---"} if "+" in words or "++" in words else {"Na"}
+    return {word for word in words if word.lower() in GAPS} - levels
 
 
 def read_cells(column: pd.Series) -> Cells:
@@ -100,13 +101,20 @@ def read_cells(column: pd.Series) -> Cells:
     numbers above 1, a cell such as 12% is text, since it could mean 12 or 0.12.
     """
     codes, distinct = pd.factorize(column)
+    numbers, kinds = read_distinct(distinct.tolist())
+    return Cells(numbers[codes], kinds[codes])
+
+
+def read_distinct(distinct: list[Any]) -> Cells:
+    """A column's distinct cells, and last an empty one, for the code -1."""
     read = zip(*map(read_cell, distinct), (np.nan, MISSING), strict=True)
     numbers, kinds = np.array(next(read)), np.array(next(read), dtype=np.int8)
-    words = pd.Series([*(cell.strip() if isinstance(cell, str) else "" for cell in distinct), ""])
+    words = [*(cell.strip() if isinstance(cell, str) else "" for cell in distinct), ""]
     if TEXT in kinds and NUMBER not in kinds:
-        kinds[(words != "").to_numpy() & ~gaps_among_words(words)] = TEXT
-    per_cent = words.str.endswith("%").to_numpy()
+        gaps = gap_words(words)
+        kinds[[word not in gaps for word in words]] = TEXT
+    per_cent = np.array([word.endswith("%") for word in words])
     if (np.abs(numbers[~per_cent]) > 1).any():
         kinds[per_cent] = TEXT
     numbers[kinds == TEXT] = np.nan
-    return Cells(numbers[codes], kinds[codes])
+    return Cells(numbers, kinds)

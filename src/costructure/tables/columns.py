@@ -11,7 +11,7 @@ from costructure.tables.cells import (
     NUMBER,
     TEXT,
     as_text,
-    gaps_among_words,
+    gap_words,
     read_cell,
     read_cells,
 )
@@ -44,7 +44,8 @@ def labels(column: pd.Series) -> pd.Index:
 
 def text_column(column: pd.Series, missing: list[Any]) -> pd.Series:
     words = texts(column)
-    return words.mask(gaps_among_words(words) | words.str.lower().isin(map(folded, missing)))
+    gaps = gap_words(words.dropna().unique().tolist())
+    return words.mask(words.isin(gaps) | words.str.lower().isin(map(folded, missing)))
 
 
 def alike_levels(column: Any) -> list[str]:
