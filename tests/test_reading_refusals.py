@@ -92,7 +92,7 @@ def test_damage_never_gives_another_error(tmp_path, suffix):
 def test_parquet_names_its_extra(tmp_path, monkeypatch):
     TABLE.to_parquet(tmp_path / "a.parquet")
     monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
-    with pytest.raises(ImportError, match=r"costructure\[parquet\]"):
+    with pytest.raises(ImportError, match=r"\.\[parquet\]"):
         read_table(tmp_path / "a.parquet")
 
 

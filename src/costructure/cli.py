@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import App, CycloptsError, Parameter
 
 from costructure import __version__
-from costructure.errors import Cancelled, InputError
+from costructure.errors import Cancelled, InputError, needs_extra
 
 if TYPE_CHECKING:
     from costructure.model_file import Source
@@ -272,10 +272,7 @@ def open_app(*, port: int | None = None, browser: bool = True) -> None:
     from importlib.util import find_spec
 
     if find_spec("shiny") is None:
-        raise InputError(
-            "The app needs Shiny, which is in the extra 'app'. "
-            "In a clone, install it with: pip install '.[app]'"
-        )
+        raise InputError(needs_extra("The app", "Shiny", "app"))
     from costructure.app.server import serve
 
     serve(port, browser)
@@ -301,6 +298,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 141
     except OSError as error:
         return _refuse(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except MemoryError:
+        return _refuse("There is not enough memory. Use fewer rows, columns or workers.")
     except (KeyboardInterrupt, Cancelled):
         print("Stopped.", file=sys.stderr)
         return 130

@@ -128,7 +128,7 @@ def column_kind(column: pd.Series) -> str:
 
     A column of numbers with some text stays "number", so that `fit` names the cell.
     """
-    if column.isna().all():
+    if column.iloc[:1000].isna().all() and column.isna().all():  # The rest may be on disk.
         return "empty"
     if column.dtype.kind in "biuf":
         return "number"

@@ -54,6 +54,14 @@ def listing(names: Sequence[object], most: int = 6) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
 
 
+def needs_extra(what: str, package: str, extra: str) -> str:
+    """The message for an optional package that is not installed."""
+    return (
+        f"{what} needs {package}, which is in the extra '{extra}'. "
+        f"In a clone, install it with: pip install '.[{extra}]'"
+    )
+
+
 def suggestion(name: object, known: Iterable[object]) -> str:
     """A sentence, with a leading space, that offers the nearest known name; or nothing."""
     by_folded = {str(other).casefold(): other for other in known}

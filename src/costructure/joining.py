@@ -8,6 +8,7 @@ from functools import reduce
 import pandas as pd
 
 from costructure.errors import DataError, listing
+from costructure.tables.disk import reindexed
 from costructure.text import counted
 
 
@@ -27,7 +28,7 @@ def join(parts: Sequence[Part], unmatched: str = "refuse") -> tuple[pd.DataFrame
     frames = _comparable(parts)
     index, notes = _shared_rows(parts, [frame.index for frame in frames], unmatched)
     index = index.rename(frames[0].index.name)
-    joined = pd.concat([frame.reindex(index) for frame in frames], axis="columns")
+    joined = pd.concat([reindexed(frame, index) for frame in frames], axis="columns")
     joined = joined.loc[:, ~joined.columns.duplicated()]
     joined.attrs = {"source": " or ".join(dict.fromkeys(part.name for part in parts))}
     return joined, notes

@@ -14,7 +14,7 @@ from typing import Any
 from joblib import parallel_config
 from joblib.parallel import get_active_backend
 
-from ..errors import InputError
+from ..errors import InputError, needs_extra
 from .progress import check_cancelled
 
 CONNECT_SECONDS = 10
@@ -88,7 +88,7 @@ def on_scheduler(address: str | None) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise InputError("A cluster needs Dask. Run: pip install 'costructure[dask]'") from error
+        raise InputError(needs_extra("A cluster", "Dask", "dask")) from error
     try:
         client = Client(address, timeout=CONNECT_SECONDS)
     except (OSError, ValueError) as error:

@@ -111,6 +111,13 @@ def read_grid(path: Path, options: Options, header: int) -> list[list[str]]:
     return [(row + [""] * width)[:width] for row in rows]
 
 
+def extent(path: Path, options: Options, most: int | None = None) -> tuple[int, int]:
+    """How many rows a file has, up to `most`, and how many lines they take."""
+    with _lines(path, options) as lines:
+        records = _records(lines, options.separator)
+        return sum(1 for _ in islice(records, most)), records.line_num
+
+
 def _encoding(path: Path) -> str:
     with open(path, "rb") as file:
         sample = file.read(_SAMPLE)

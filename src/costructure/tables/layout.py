@@ -21,7 +21,7 @@ _COLUMNS_JUDGED = 300
 _UNIT = re.compile(rf"[(\[].*[)\]]|.*[%/°].*|{UNIT}(?:[ .·].*)?")
 _UNIT_LABEL = re.compile(r"\W*(?:units?|unités?|einheit(?:en)?|unidad(?:es)?)\W*")
 _THEME_LABEL = re.compile(r"th[eè]mes?|blocks?")
-_NO_ROWS = "there are column names but no rows. Add one row for each sample."
+NO_ROWS = "there are column names but no rows. Add one row for each sample."
 
 
 @dataclass
@@ -59,7 +59,7 @@ def find_layout(start: Rows, options: Options, merged: Sequence[Any] = ()) -> La
     names = [name or f"column {letters(at)}" for at, name in enumerate(typed)]
     body = {n: row + [""] * (width - len(row)) for n, row in start.items() if n > header}
     if not body:
-        raise DataError(_NO_ROWS)
+        raise DataError(NO_ROWS)
     if options.header is None:
         _check_is_header(header, typed)
     if repeated := [name for name, count in Counter(names).items() if count > 1]:

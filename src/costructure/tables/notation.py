@@ -5,7 +5,7 @@ cells decide how the doubtful ones, such as `1,234`, are read.
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -75,16 +75,16 @@ class Notation:
     def __init__(self) -> None:
         self.shown: Counter[str] = Counter()
         self.thousands = ""
-        self.doubts: list[tuple[str, str, str, set[str]]] = []
+        self.doubts: dict[tuple[str, str], str] = {}  # A cell, by its column and its mark.
+        self._beside: dict[str, set[str]] = defaultdict(set)  # The forms that a column shows.
 
     def see(self, name: str, cells: Iterable[Any]) -> None:
         forms = {cell: with_point(cell)[1] for cell in cells if isinstance(cell, str)}
         shown = [form.decimal for form in forms.values() if form.decimal]
         self.shown.update(shown)
         self.thousands = max([self.thousands, *(form.thousands for form in forms.values())])
-        doubtful = {form.doubtful: cell for cell, form in forms.items() if form.doubtful}
-        beside = {*shown, *("whole" for cell in forms if cell.strip().isdigit())}
-        self.doubts += [(name, cell, mark, beside) for mark, cell in doubtful.items()]
+        self.doubts |= {(name, own.doubtful): cell for cell, own in forms.items() if own.doubtful}
+        self._beside[name] |= {*shown, *("whole" for cell in forms if cell.strip().isdigit())}
 
     @property
     def likeliest(self) -> str:
@@ -93,7 +93,8 @@ class Notation:
     def settle(self, options: Options) -> str:
         """The decimal mark. Refuses a cell that could be read in two ways."""
         decimal = options.decimal or self.likeliest
-        for name, cell, mark, beside in self.doubts:
+        for (name, mark), cell in self.doubts.items():
+            beside = self._beside[name]
             if self.shown:
                 unclear = OTHER_MARK[decimal] in beside
             else:

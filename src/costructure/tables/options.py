@@ -54,12 +54,17 @@ class Options:
             "".encode(codecs.lookup(str(self.encoding or "utf-8")).name)
         except LookupError as error:
             raise DataError(f"'{self.encoding}' is no encoding. Try 'cp1252'.") from error
+        self._left_out: dict[str, list[int]] = {}
 
-    def leave_out(self, rows: Iterable[int], reason: str) -> None:
-        numbers = sorted({int(row) for row in rows})
-        if numbers:
+    def leave_out(self, rows: Iterable[int], reason: str, *, skip: bool = True) -> None:
+        """One note lists all the rows that were left out for a reason."""
+        if not (numbers := {int(row) for row in rows}):
+            return
+        if skip:
             self.skip = sorted({*self.skip, *numbers})
-            self.notes.append(f"Left out {row_list(numbers)}: {reason}.")
+        self._left_out[reason] = sorted(numbers.union(self._left_out.get(reason, ())))
+        self.notes[:] = [note for note in self.notes if not note.endswith(f": {reason}.")]
+        self.notes.append(f"Left out {row_list(self._left_out[reason])}: {reason}.")
 
     def keywords(self) -> dict[str, Any]:
         values = {item.name: getattr(self, item.name) for item in fields(self) if item.init}

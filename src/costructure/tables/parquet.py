@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from costructure.errors import DataError
+from costructure.errors import DataError, needs_extra
 from costructure.tables import limits
 
 
@@ -25,8 +25,16 @@ def read_parquet(path: Path) -> pd.DataFrame:
 
 def parquet_batches(path: Path, rows: int) -> Iterator[pd.DataFrame]:
     with _opened(path) as stored:
+        # Labels that count evenly are stored as a rule, which Arrow applies only to the whole.
+        indexes, done = (stored.schema_arrow.pandas_metadata or {}).get("index_columns", ()), 0
+        rules = [own for own in indexes if isinstance(own, dict)]
+        counts = [pd.RangeIndex(r["start"], r["stop"], r["step"], name=r["name"]) for r in rules]
         for batch in stored.iter_batches(rows, use_threads=False):
-            yield _labels_first(batch.to_pandas(use_threads=False))
+            table = batch.to_pandas(use_threads=False)
+            if counts and len(counts[0]) == stored.metadata.num_rows:
+                table.index = counts[0][done : done + len(table)]
+            done += len(table)
+            yield _labels_first(table)
 
 
 def parquet_shape(path: Path) -> tuple[int, int]:
@@ -40,9 +48,7 @@ def _opened(path: Path) -> Iterator[Any]:
         import pyarrow
         from pyarrow.parquet import ParquetFile
     except ImportError as error:
-        raise MissingExtra(
-            "reading Parquet needs pyarrow. Run: pip install 'costructure[parquet]'"
-        ) from error
+        raise MissingExtra(needs_extra("reading Parquet", "pyarrow", "parquet")) from error
     try:
         with open(path, "rb") as file:
             # Without a buffer size, a batch would load its whole row group.

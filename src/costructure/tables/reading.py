@@ -2,21 +2,22 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from costructure.errors import DataError, InputError, listing
-from costructure.tables import columns, rows
+from costructure.errors import DataError, InputError
+from costructure.tables import rows
+from costructure.tables.frames import blank_columns, typed_frame
+from costructure.tables.large import read_large
+from costructure.tables.layout import NO_ROWS
 from costructure.tables.options import Options
-from costructure.tables.pieces import is_large, pieces, renumbered, spooled
+from costructure.tables.pieces import is_large, pieces
 from costructure.tables.sources import Source, file_format, open_source
 from costructure.tables.workbooks import sheets_with_data
-
-MOST_CELLS_TO_JOIN = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -85,47 +86,39 @@ def read_with_report(
     with errors_naming(path):
         options = Options(id, **given)
         if chunked and is_large(Path(path), options):
-            reading = _in_pieces(Path(path), options)
+            reading = _read_large(Path(path), options)
         else:
-            reading = _reading(open_source(Path(path), options), options)
+            reading = _read_whole(open_source(Path(path), options), options)
     name = Path(path).name + (f", sheet '{options.sheet}'" if options.sheet else "")
     reading.frame.attrs = {"source": name, "notes": tuple(reading.notes)}
     return reading
 
 
-def _reading(source: Source, options: Options) -> Reading:
+def _read_whole(source: Source, options: Options) -> Reading:
     skip, noted = options.skip, len(options.notes)
-    body = _named_or_filled(source, options.id)
-    body, themes = rows.take_themes(body, source.layout, options)
+    body, themes = rows.take_themes(_named_or_filled(source, options.id), source.layout, options)
     body = rows.samples_only(body, options)
     if options.transpose:
         # These rows are columns of the file, which `skip` cannot name.
         options.skip = skip
         options.notes[noted:] = [n.replace(" row ", " column ") for n in options.notes[noted:]]
     if len(body) == 0:
-        raise DataError("there are column names but no rows. Add one row for each sample.")
-    frame = _typed(body, source, options)
+        raise DataError(NO_ROWS)
+    body = rows.filtered(body, options, options.decimal or source.notation.likeliest)
+    frame = typed_frame(source._replace(body=body), options)
     units, sheets = source.layout.units, list(source.sheets)
     return Reading(frame, options.keywords(), options.notes, themes, units, sheets)
 
 
-def _in_pieces(path: Path, options: Options) -> Reading:
-    readings: list[Reading] = []
+def _read_large(path: Path, options: Options) -> Reading:
+    frame, found, themes, units = read_large(path, options)
+    notes = [*found.notes, "It is large, and is read in chunks."]
+    return Reading(frame, found.keywords(), notes, themes, units, [])
 
-    def frames() -> Iterator[pd.DataFrame]:
-        for source, own, done in pieces(path, options):
-            top = min(source.layout.start, default=2) - 1
-            try:
-                reading = _reading(source, own)
-            except DataError as error:
-                raise DataError(renumbered(str(error), top, done)) from error
-            notes = [renumbered(note, top, done) for note in reading.notes]
-            readings.append(replace(reading, frame=pd.DataFrame(), notes=notes))
-            yield reading.frame
 
-    frame = spooled(frames())
-    notes = dict.fromkeys(note for reading in readings for note in reading.notes)
-    return replace(readings[0], frame=frame, notes=[*notes, "It is large, and is read in chunks."])
+def _named_or_filled(source: Source, id: str | None = None) -> pd.DataFrame:
+    blank = blank_columns(source, id)
+    return source.body.drop(columns=list(blank)) if blank else source.body
 
 
 def data_sheets(path: str | PathLike[str]) -> list[str]:
@@ -150,43 +143,3 @@ def errors_naming(source: object, kind: type[InputError] = DataError) -> Iterato
         yield
     except kind as error:
         raise type(error)(f"{source}: {error}") from error
-
-
-def _named_or_filled(source: Source, id: str | None = None) -> pd.DataFrame:
-    body = source.body
-    unnamed = source.layout.unnamed.intersection(body.columns) - {id}
-    empty = [name for name in unnamed if (columns.texts(body[name]) == "").all()]
-    return body.drop(columns=empty) if empty else body
-
-
-def _typed(body: pd.DataFrame, source: Source, options: Options) -> pd.DataFrame:
-    notation, as_typed = source.notation, {options.id, *options.text}
-    body = rows.filtered(body, options, options.decimal or notation.likeliest)
-    raw, units = dict(body.items()), {}
-    for name, column in raw.items():
-        if name not in as_typed and not columns.is_numeric(column) and not columns.is_words(column):
-            raw[name], unit = columns.without_unit(column)
-            if unit:
-                units[name] = unit
-            notation.see(name, raw[name].unique())
-    if units:
-        source.layout.units.update(units)
-        options.notes.append(f"The unit is taken off the cells of {listing(list(units))}.")
-    decimal = notation.settle(options)
-    index = None if options.id is None else columns.labels(raw.pop(options.id))
-    typed = {
-        name: columns.text_column(column, options.missing).array
-        if name in as_typed
-        else columns.typed_column(column, decimal, options.missing)
-        for name, column in raw.items()
-    }
-    # A copy joins the columns in one block, which spares each later fit a step for every column.
-    joined = body.size <= MOST_CELLS_TO_JOIN
-    frame = pd.DataFrame(typed, index=pd.RangeIndex(len(body)), copy=False)
-    frame = frame.copy() if joined else frame
-    for name, column in typed.items():
-        if isinstance(column.dtype, pd.StringDtype) and (alike := columns.alike_levels(column)):
-            options.notes.append(f"In column '{name}', {listing(alike)} are kept apart.")
-    if index is not None:
-        frame.index = index.rename(options.id)
-    return frame

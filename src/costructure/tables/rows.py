@@ -1,5 +1,7 @@
 """Set aside the rows of a table's body that are not samples, or are not wanted."""
 
+from collections.abc import Callable, Iterable
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,11 +13,14 @@ from costructure.tables.columns import is_numeric, texts
 from costructure.tables.layout import Layout
 from costructure.tables.names import find_name, folded
 from costructure.tables.notation import kind_of, with_point
-from costructure.tables.options import Options, as_list, row_list
+from costructure.tables.options import Options, as_list
 
 _SUMMARIES = {"total", "totals", "grand total", "sum", "somme", "summe"}
 _SUMMARIES |= {"mean", "average", "moyenne", "mittelwert"}
+TO_FILTER = " to filter the rows by"
 _DASHES = ["", "-", "NA"]
+
+Earlier = Callable[[], Iterable[pd.DataFrame]]  # Reads again the pieces before a file's last.
 
 
 def empty_rows(body: pd.DataFrame, but: str | None = None) -> pd.Index:
@@ -30,27 +35,32 @@ def empty_rows(body: pd.DataFrame, but: str | None = None) -> pd.Index:
     return body.index[:0] if found is None else found
 
 
-def samples_only(body: pd.DataFrame, options: Options) -> pd.DataFrame:
-    """Leave out empty rows, notes, repeats of the header and a last row of totals."""
+def samples_only(
+    body: pd.DataFrame, options: Options, *, last: bool = True, earlier: Earlier = tuple
+) -> pd.DataFrame:
+    """Leave out empty rows, notes, repeats of the header and a last row of totals.
+
+    Of a file in pieces, only the `last` can end with notes or totals.
+    """
     first = body.columns[0]
     bare = texts(_cells(body[first], empty_rows(body, but=first)))
     is_empty = bare.isin(_DASHES) & ((bare != "NA") | (first != options.id))
     empty = bare.index[is_empty]
     if body.shape[1] == 1:
         empty = body.index[texts(body[first]) == ""]
-    last_full = next((row for row in body.index[::-1] if row not in bare.index), 0)
+    full = (row for row in body.index[::-1] if row not in bare.index)
+    last_full = next(full, 0) if last else np.inf
     gap = empty[empty > last_full].min()
     notes = bare.index[~is_empty & ((bare.index > gap) | bare.str.startswith("#"))]
     options.leave_out(notes, "no values, only a note or a label")
-    if inside := empty[empty < last_full].tolist():
-        options.notes.append(f"Left out {row_list(inside)}: no values.")
+    options.leave_out(empty[empty < last_full], "no values", skip=False)
     body = _without(body, empty.union(notes))
     if body.shape[1] > 1 and not any(dtype.kind in "iuf" for dtype in body.dtypes):
         is_name = [texts(body[name]) == name for name in body.columns[[0, -1]]]
         repeats = body.index[is_name[0] & is_name[1]]
         options.leave_out(repeats, "the header again")
         body = _without(body, repeats)
-    while len(body) > 2 and _ends_with_summary(body, options):
+    while last and len(body) > 2 and _ends_with_summary(body, options, earlier):
         options.leave_out(body.index[-1:], "totals or means of the rows above")
         body = body.iloc[:-1]
     return body
@@ -72,23 +82,29 @@ def _is_summary(cell: Any) -> bool:
     return isinstance(cell, str) and folded(cell).rstrip(":") in _SUMMARIES
 
 
-def _ends_with_summary(body: pd.DataFrame, options: Options) -> bool:
+def _ends_with_summary(body: pd.DataFrame, options: Options, earlier: Earlier) -> bool:
     captions = body[list(dict.fromkeys([*body.columns[:3], options.id or body.columns[0]]))]
     if not any(map(_is_summary, captions.iloc[-1])):
         return False
     is_sample = ~captions.iloc[-5:].map(_is_summary).any(axis=1)
     last = body.index[-1]
     above = body.iloc[:, :30].drop(is_sample.index[~is_sample])
-    agree = []
-    for name, column in above.items():
-        stated = _number(body.at[last, name])
-        values = (column if is_numeric(column) else column.astype(object).map(_number)).dropna()
-        if np.isfinite(stated) and len(values):
-            agree.append(np.isclose(stated, [values.sum(), values.mean()], rtol=0.01).any())
+    sums = [_sums(part.reindex(columns=above.columns)) for part in chain(earlier(), [above])]
+    agree = [
+        np.isclose(stated, [total, total / count], rtol=0.01).any()
+        for name, (total, count) in zip(above.columns, np.sum(sums, axis=0), strict=True)
+        if count and np.isfinite(stated := _number(body.at[last, name]))
+    ]
     if 2 * sum(agree) > len(agree):
         return True
     options.notes.append(f"Row {last} is kept. If it is a summary, give skip=[{last}].")
     return False
+
+
+def _sums(body: pd.DataFrame) -> list[tuple[float, int]]:
+    """The sum and the count of each column's numbers."""
+    numbers = (c if is_numeric(c) else c.astype(object).map(_number) for _, c in body.items())
+    return [(column.sum(), column.count()) for column in numbers]
 
 
 def _number(cell: Any, decimal: str = ".") -> float:
@@ -96,16 +112,37 @@ def _number(cell: Any, decimal: str = ".") -> float:
     return number if kind == NUMBER else np.nan
 
 
+def theme_rows(body: pd.DataFrame, options: Options) -> pd.Index:
+    """The rows that `take_themes` may take."""
+    ids = _labels(body, options)
+    return _allocations(ids).index.union(_wanted_rows(body, ids, options.theme_row))
+
+
+def _labels(body: pd.DataFrame, options: Options) -> pd.Series:
+    ids = body[options.id or body.columns[0]]
+    if isinstance(ids.dtype, pd.StringDtype):
+        return ids
+    return texts(ids[:0] if is_numeric(ids) else ids)
+
+
+def _allocations(ids: pd.Series) -> pd.Series:
+    """The labels of the rows in which R's THEME package allocates columns to themes."""
+    return texts(_cells(ids, ids.index[ids.str.startswith("VBA_")]))
+
+
+def _wanted_rows(body: pd.DataFrame, ids: pd.Series, wanted: int | str | None) -> pd.Index:
+    if isinstance(wanted, str):
+        return ids.index[ids.map(folded).isin([folded(wanted), folded(f"VBA_{wanted}")])]
+    return body.index[body.index == wanted] if wanted else body.index[:0]
+
+
 def take_themes(
     body: pd.DataFrame, layout: Layout, options: Options
 ) -> tuple[pd.DataFrame, dict[str, list[str]]]:
     """The body without its theme rows, and the themes that the chosen one names."""
     label, wanted = options.id or body.columns[0], options.theme_row
-    ids = body[label]
-    if not isinstance(ids.dtype, pd.StringDtype):
-        ids = texts(ids[:0] if is_numeric(ids) else ids)
-    allocations = texts(_cells(ids, ids.index[ids.str.startswith("VBA_")]))
-    chosen = None
+    ids = _labels(body, options)
+    allocations, chosen = _allocations(ids), None
     if layout.themes_above:
         cells = dict(zip(layout.names, layout.themes_above, strict=True))
     elif wanted is None and allocations.empty:
@@ -113,12 +150,9 @@ def take_themes(
     else:
         if wanted is None:
             chosen, options.theme_row = allocations.index[0], allocations.iloc[0]
-        elif isinstance(wanted, str):
-            fits = ids.index[ids.map(folded).isin([folded(wanted), folded(f"VBA_{wanted}")])]
-            chosen = fits[0] if len(fits) == 1 else None
-        elif wanted in body.index:
-            chosen = wanted
-        if chosen is None:
+        elif len(fits := _wanted_rows(body, ids, wanted)) == 1:
+            chosen = fits[0]
+        else:
             raise DataError(
                 f"theme_row={wanted!r} does not point to one row. Give the row's number, "
                 f"or its label in column '{label}'."
@@ -148,7 +182,7 @@ def filtered(body: pd.DataFrame, options: Options, decimal: str) -> pd.DataFrame
 
     count = len(body)
     for column, values in (options.rows or {}).items():
-        name = find_name(column, body.columns, "column", " to filter the rows by")
+        name = find_name(column, body.columns, "column", TO_FILTER)
         cells, wanted = body[name].astype(object), as_list(values)
         exact = {as_text(value) for value in wanted}
         present = {as_text(cell): cell for cell in cells.unique()}

@@ -1,6 +1,6 @@
 """From a file of any format to its layout and its raw cells."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ import pandas as pd
 from costructure.errors import DataError, listing
 from costructure.tables import delimited, limits
 from costructure.tables.cells import TEXT, as_text
-from costructure.tables.layout import Layout, find_header, find_layout, first_rows
+from costructure.tables.layout import Layout, Rows, find_header, find_layout, first_rows
 from costructure.tables.names import find_name, match_name
 from costructure.tables.notation import Notation, kind_of
 from costructure.tables.options import Options
@@ -68,8 +68,15 @@ def open_source(path: Path, options: Options) -> Source:
     start = delimited.find_dialect(path, options)
     if options.transpose:
         return _from_grid(delimited.read_grid(path, options, find_header(start, options)), options)
-    layout = find_layout(start, options)
-    _match_names(layout, options)
+    source = from_text(path, options, named_layout(start, options))
+    if needs_every_cell(source, options):
+        source = from_text(path, options, source.layout, source.layout.names)
+        return source._replace(notation=Notation())
+    return source
+
+
+def from_text(path: Path, options: Options, layout: Layout, raw: Collection[str] = ()) -> Source:
+    """The columns in `raw` stay text, whatever they hold."""
     notation, as_typed = Notation(), {options.id or "", *options.text}
     for name, cells in zip(layout.names, zip(*layout.start.values(), strict=True), strict=True):
         if name not in as_typed and _is_text(cells):
@@ -77,13 +84,22 @@ def open_source(path: Path, options: Options) -> Source:
         elif name not in as_typed:
             notation.see(name, cells)
     decimal = options.decimal or notation.likeliest
-    body = delimited.read_body(path, options, layout, decimal, as_typed)
-    is_open = not (notation.shown or options.decimal) and len(body) > len(layout.start)
-    if is_open and (_has_commas(body) or (notation.doubts and options.separator == ";")):
-        # The first rows did not settle the decimal mark, so every cell has its say.
-        body = delimited.read_body(path, options, layout, decimal, set(layout.names))
-        notation = Notation()
+    body = delimited.read_body(path, options, layout, decimal, as_typed.union(raw))
     return Source(layout, body, notation)
+
+
+def needs_every_cell(source: Source, options: Options) -> bool:
+    """Whether a text file's first rows left its decimal mark open, so that every cell has a say."""
+    layout, body, notation, _ = source
+    is_open = not (notation.shown or options.decimal) and 0 < len(layout.start) < len(body)
+    return is_open and (_has_commas(body) or bool(notation.doubts and options.separator == ";"))
+
+
+def named_layout(start: Rows, options: Options, merged: Sequence[Any] = ()) -> Layout:
+    """The layout. The columns that `options` names are then spelt as the file spells them."""
+    layout = find_layout(start, options, merged)
+    _match_names(layout, options)
+    return layout
 
 
 def _is_text(cells: Sequence[str]) -> bool:
@@ -106,8 +122,7 @@ def _match_names(layout: Layout, options: Options) -> None:
 def _from_grid(rows: list[list[Any]], options: Options, merged: Sequence[Any] = ()) -> Source:
     if options.transpose:
         return _transposed(rows, options)
-    layout = find_layout(first_rows(rows, options), options, merged)
-    _match_names(layout, options)
+    layout = named_layout(first_rows(rows, options), options, merged)
     numbers = range(layout.header + 1, len(rows) + 1)
     body = pd.DataFrame(rows[layout.header :], numbers, layout.names, dtype=object)
     return Source(layout, body.drop(options.skip, errors="ignore"), Notation())
@@ -136,11 +151,11 @@ def _transposed(rows: list[list[Any]], options: Options) -> Source:
     return source
 
 
-def from_parquet(table: pd.DataFrame, options: Options) -> Source:
+def from_parquet(table: pd.DataFrame, options: Options, first: int = 2) -> Source:
     names = [as_text(name) for name in table.columns]
     if options.transpose:
         return _from_grid([names, *table.to_numpy(dtype=object).tolist()], options)
-    table = table.set_axis(names, axis="columns").set_axis(range(2, len(table) + 2))
+    table = table.set_axis(names, axis="columns").set_axis(range(first, first + len(table)))
     if repeated := table.columns[table.columns.duplicated()].unique().tolist():
         raise DataError(f"there are several columns named {listing(repeated)}. Rename them.")
     layout = Layout(1, names, set(), {})
