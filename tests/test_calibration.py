@@ -1,6 +1,5 @@
 """The quick form of benchmarks/calibration.py, and the examples of the manual."""
 
-import re
 import runpy
 from pathlib import Path
 from types import SimpleNamespace
@@ -38,10 +37,3 @@ def test_coefficient_intervals_cover_without_being_vast():
 
 def test_prediction_intervals_cover():
     assert 0.87 <= study.over_sizes(study.predictions, study.PLAIN, 9)["covered"].mean() <= 0.96
-
-
-def test_the_manual_runs(capsys):
-    text = (ROOT / "docs/inference.md").read_text(encoding="utf-8")
-    exec("\n".join(re.findall("```python\n(.*?)```", text, re.DOTALL)), {})
-    printed = capsys.readouterr().out
-    assert "beat chance" in printed and "Stability" in printed

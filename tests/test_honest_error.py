@@ -1,8 +1,5 @@
 """Nested validation, the baselines beside it, and what the summary claims."""
 
-import re
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -154,10 +151,3 @@ def test_scikit_learn_nests_it_the_same_way(model):
     y = DATA[THEMES["taste"]]
     predicted = cross_val_predict(MODEL, DATA.drop(columns=y.columns), y, cv=FOLDS)
     assert_allclose(predicted, model.validation_.predictions[y.columns], rtol=1e-6)
-
-
-def test_the_examples_on_the_validation_page_run(capsys):
-    page = Path(__file__).resolve().parents[1] / "docs" / "validation.md"
-    blocks = re.findall("```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
-    exec("\n".join(blocks), {})
-    assert "'iso' is predicted" in capsys.readouterr().out

@@ -8,7 +8,6 @@ from pandas.testing import assert_frame_equal
 from process_improve import interactions as peer
 from shared_data import locate
 from sklearn.linear_model import lars_path
-from test_docs import first_block
 
 from costructure import THEME
 from costructure.errors import InputError
@@ -192,8 +191,3 @@ def test_bounds_hold_with_exchangeable_nulls():
         false = (np.array(frequencies) >= cutoff).sum(axis=1).mean()
         assert all(false <= selection_bound(40, 5, cutoff, 25, own) for own in ASSUMPTIONS)
     assert np.max(frequencies) > 0.7  # Some nulls do pass, so the bounds are put to work.
-
-
-def test_the_example_in_the_docs(capsys):
-    exec(first_block("docs/stability.md", "python"), {})
-    assert "names=['c0', 'c1']" in capsys.readouterr().out
