@@ -4,17 +4,15 @@ The public sets are read from a folder `shared` beside the checkout, and skipped
 """
 
 import time
-import tomllib
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from inputs import SHARED, shared_table
 
 from costructure import THEMECV
 from costructure.core.baselines import Baseline, pls, ridge
 from costructure.selection import cross_validate, validate
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 MAIN = {
     "cocktail": "sensory", "wine": "taste", "potato": "Sensory", "nutrimouse": "lipids",
     "ldpe": "quality", "chemyield": "yield", "tomato": "sensory", "blueberry": "sensory",
@@ -39,8 +37,7 @@ def q2_of(validation):
 
 def public(name):
     """Q² of each method, for each repeat of 5-fold cross-validation."""
-    file = tomllib.loads((DATA / name / "model.toml").read_text(encoding="utf-8"))
-    data = pd.read_csv(DATA / name / file["data"], index_col=file["id"])
+    file, data = shared_table(name)
     model = THEMECV(file["themes"], {MAIN[name]: file["equations"][MAIN[name]]})
     seeds = FIRST_SEED + np.arange(SMALL_REPEATS if len(data) < SMALL else REPEATS)
     return pd.DataFrame(
@@ -124,7 +121,7 @@ def judge(means, peers):
 
 
 if __name__ == "__main__":
-    if DATA.exists():
+    if SHARED.exists():
         means = show("Public data", {name: public(name) for name in MAIN})
         judge(means, ["PLS", "Block PLS", "Ridge"])
         judge(means, list(PEERS))

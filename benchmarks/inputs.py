@@ -1,5 +1,6 @@
 """Inputs that several benchmarks share."""
 
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,12 @@ def shared_study(name):
         print(f"Left out {name}: it needs ../shared/data/{name}.")
         return None
     return study_of(read_model_file(path), path)
+
+
+def shared_table(name):
+    """A public data set's model file as a dict, and its table as pandas reads it."""
+    model = tomllib.loads((SHARED / name / "model.toml").read_text(encoding="utf-8"))
+    return model, pd.read_csv(SHARED / name / model["data"], index_col=model["id"])
 
 
 def simulated(rows, width, responses=10, seed=0, start=0):

@@ -1,6 +1,5 @@
 """Time and peak memory of `read_table` against `pandas.read_csv`, on simulated 100 MB files."""
 
-import platform
 import resource
 import statistics
 import subprocess
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from timing import met, print_table, print_versions
 
 from costructure.tables import read_table
 
@@ -57,21 +57,25 @@ def measure(path):
     return [[*map(statistics.median, zip(*run, strict=True))] for run in runs.values()]
 
 
-def main():
-    print(f"{platform.machine()}, Python {platform.python_version()}, pandas {pd.__version__}")
-    print(f"| Rows × columns | CPU seconds: ours, pandas | Peak MB: ours, pandas | {TARGET}× |")
-    print("|---|---|---|---|")
+def comparisons():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "simulated.csv")
         for width in WIDTHS:
             rows = write(path, width)
             (seconds, peak), (their_seconds, their_peak) = measure(path)
             ratios = seconds / their_seconds, peak / their_peak
-            print(
-                f"| {rows:,} × {width:,} | {seconds:.2f}, {their_seconds:.2f} ({ratios[0]:.2f}×) "
-                f"| {peak:.0f}, {their_peak:.0f} ({ratios[1]:.2f}×) "
-                f"| {'met' if max(ratios) <= TARGET else 'MISSED'} |"
+            yield (
+                f"{rows:,} × {width:,}",
+                f"{seconds:.2f}, {their_seconds:.2f} ({ratios[0]:.2f}×)",
+                f"{peak:.0f}, {their_peak:.0f} ({ratios[1]:.2f}×)",
+                met(max(ratios) <= TARGET),
             )
+
+
+def main():
+    print_versions(["pandas"])
+    headings = "Rows × columns", "CPU seconds: ours, pandas", "Peak MB: ours, pandas", f"{TARGET}×"
+    print_table(headings, comparisons())
 
 
 if __name__ == "__main__":

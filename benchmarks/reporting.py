@@ -5,23 +5,19 @@
 FOLDER has a subfolder with a model.toml for each data set. By default it is ../shared/data.
 """
 
-import platform
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from importlib.metadata import version
 from pathlib import Path
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
+from inputs import SHARED
+from timing import met, print_table, print_versions
 
 from costructure.examples import simulated_study
 from costructure.study import analyse_example, analyse_file
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 ROUNDS = 3
 MOST_MEGABYTES = 5
 
@@ -54,33 +50,30 @@ def race():
     print(
         f"The demo, median of {ROUNDS} runs: analysing {analysing:.1f} s; writing the report, "
         f"workbook and model {writing:.1f} s, imports included. "
-        f"Target (less than the analysis): {verdict(writing < analysing)}"
+        f"Target (less than the analysis): {met(writing < analysing)}"
     )
 
 
-def sizes(folder):
-    headings = "Data set", "Report, MB", f"Under {MOST_MEGABYTES} MB", "Workbook, MB", "Writing, s"
-    table = Table(*headings, box=box.MARKDOWN)
-    for path in sorted(folder.glob("*/model.toml")):
+def sizes(paths):
+    for path in paths:
         analysis = analyse_file(path)
         (report, workbook), seconds = timed(lambda: write(analysis))  # noqa: B023
-        small = verdict(report < MOST_MEGABYTES)
-        table.add_row(path.parent.name, f"{report:.2f}", small, f"{workbook:.2f}", f"{seconds:.1f}")
-    if table.row_count:
-        Console(width=160, markup=False).print(table)
+        small = met(report < MOST_MEGABYTES)
+        yield path.parent.name, f"{report:.2f}", small, f"{workbook:.2f}", f"{seconds:.1f}"
+
+
+def main(folder):
+    print_versions(["altair", "xlsxwriter"])
+    race()
+    headings = "Data set", "Report, MB", f"Under {MOST_MEGABYTES} MB", "Workbook, MB", "Writing, s"
+    if paths := sorted(folder.glob("*/model.toml")):
+        print_table(headings, sizes(paths))
     else:
         print(f"There is no data set in {folder}, so no sizes were measured.")
-
-
-def verdict(met):
-    return "met" if met else "MISSED"
 
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["--one-demo"]:
         one_demo()
     else:
-        versions = ", ".join(f"{name} {version(name)}" for name in ("altair", "xlsxwriter"))
-        print(f"{platform.machine()}, Python {platform.python_version()}, {versions}")
-        race()
-        sizes(Path(sys.argv[1]) if sys.argv[1:] else DATA)
+        main(Path(sys.argv[1]) if sys.argv[1:] else SHARED)

@@ -8,12 +8,10 @@ The responses are simulated, except in `example`. The public compounds are read 
 
 import sys
 import time
-import tomllib
 import tracemalloc
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
+from inputs import SHARED, shared_table
 from threadpoolctl import threadpool_limits
 
 from costructure.interactions.screen_reading import read_block, read_groups
@@ -25,7 +23,6 @@ from costructure.products.screen_rows import averaged
 from costructure.products.screen_statistics import block_size
 from costructure.products.screening import screen
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 FAMILY = 5
 MAIN = [0, 5, 10, 15]  # Each in a family of its own.
 PLANTED = (0, 5)
@@ -145,8 +142,7 @@ def power_at_detectable(table, sets, draws=999):
 
 def public(name):
     """A data set's table, its themes of compounds, its ratings and its column of groups."""
-    model = tomllib.loads((DATA / name / "model.toml").read_text(encoding="utf-8"))
-    data = pd.read_csv(DATA / name / model["data"], index_col=model["id"])
+    model, data = shared_table(name)
     themes = {theme: tuple(model["themes"][theme]) for theme in model["equations"]["sensory"]}
     ratings = [column for theme in model["equations"] for column in model["themes"][theme]]
     return data, themes, ratings, model.get("groups")
@@ -240,7 +236,7 @@ def main(parts):
     if "speed" in parts:
         print("CPU time on one thread, and memory")
         speed()
-    if not DATA.exists():
+    if not SHARED.exists():
         print("The public data sets are absent, and skipped.")
         return
     if "real" in parts:

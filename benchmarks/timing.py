@@ -74,18 +74,26 @@ def _rows(race):
         ratio = theirs / ours
         verdict = ""
         if peer.target is not None:
-            verdict = f"{peer.target:g}×, {'met' if ratio >= peer.target else 'MISSED'}"
+            verdict = f"{peer.target:g}×, {met(ratio >= peer.target)}"
         name = f"{peer.name} ({method})"
         yield race.work, f"{ours:.3f}", name, f"{theirs:.3f}", f"{ratio:.2f}×", verdict
 
 
 def report(races, packages):
     """Run the races, and print a Markdown table under the versions that it holds for."""
-    versions = ", ".join(f"{package} {version(package)}" for package in packages)
-    print(f"{platform.machine()}, Python {platform.python_version()}, {versions}")
+    print_versions(packages)
     print(f"CPU milliseconds on one thread, median of {ROUNDS} rounds")
     headings = "Work", "Ours", "Peer", "Theirs", "Speed-up", "Target"
     print_table(headings, (row for race in races for row in _rows(race)))
+
+
+def met(reached):
+    return "met" if reached else "MISSED"
+
+
+def print_versions(packages):
+    versions = ", ".join(f"{package} {version(package)}" for package in packages)
+    print(f"{platform.machine()}, Python {platform.python_version()}, {versions}")
 
 
 def print_table(headings, rows):

@@ -20,7 +20,9 @@ from costructure.products.screening import screen
 from costructure.resampling.progress import Watcher, watched
 
 ROOT = Path(__file__).resolve().parents[1]
-study = SimpleNamespace(**runpy.run_path(str(ROOT / "benchmarks/screening.py")))
+with pytest.MonkeyPatch.context() as patch:
+    patch.syspath_prepend(ROOT / "benchmarks")
+    study = SimpleNamespace(**runpy.run_path(str(ROOT / "benchmarks/screening.py")))
 
 
 def simulated(rows=120, seed=0):
