@@ -9,8 +9,10 @@ import pytest
 from command_line import in_an_empty_folder, run
 from numpy.testing import assert_allclose
 
-from costructure import THEME, load
+from costructure import THEME, THEMECV, load
+from costructure.errors import DataWarning
 from costructure.inference import bootstrap, draws
+from costructure.predictions import prediction_table
 from costructure.resampling import learning
 from costructure.tables import disk, pieces, read_with_report
 
@@ -106,6 +108,60 @@ def test_a_fault_in_a_late_piece_is_named_by_its_row_in_the_file(run, in_pieces)
     in_pieces()
     assert run("fit", "model.toml") == whole
     assert "1301" in whole[2].replace(",", "")
+
+
+def test_init_drafts_the_same_file(run, in_pieces):
+    simulated().reset_index(drop=True).rename_axis("run").to_csv("data.csv")
+    run("init", "data.csv", "--out", "whole.toml")
+    in_pieces()
+    run("init", "data.csv")
+    drafted = Path("model.toml").read_text().splitlines()
+    assert 'id = "run"' in "".join(drafted)
+    kept = [line for line in drafted if "in chunks" not in line]
+    assert drafted != kept == Path("whole.toml").read_text().splitlines()
+
+
+def test_joined_and_held_out_tables_are_never_read_column_by_column(run, in_pieces, monkeypatch):
+    data = simulated(2 * ROWS)
+    train = data[:ROWS]
+    train[THEMES["a"]][::-1].to_csv("a.csv")
+    train.drop(columns=THEMES["a"]).to_csv("data.csv")
+    data[ROWS:].set_axis(train.index).to_csv("last.csv")  # Other rows, under the same labels.
+    text = MODEL.format(name="data.csv", more="").replace('["a*"]', '{ data = "a.csv" }')
+    Path("model.toml").write_text(text + 'validation = "last.csv"')
+    whole = [run(command, "model.toml")[1] for command in ("fit", "interactions")]
+    in_pieces()
+    monkeypatch.delattr(disk.DiskColumn, "take")
+    monkeypatch.setattr(disk.DiskColumn, "__array__", None)
+    for command, expected in zip(("fit", "interactions"), whole, strict=True):
+        found = run(command, "model.toml")[1]
+        assert found.count("in chunks") >= 2
+        assert found.partition("\n\nReading")[0] in expected
+
+
+def test_a_tall_tables_rows_are_compressed_once(run, monkeypatch):
+    seen, compress = [], learning.compress
+
+    def noting(values, rows, *more):
+        seen.append(len(rows))
+        return compress(values, rows, *more)
+
+    monkeypatch.setattr(learning, "MOST_ROWS_AT_ONCE", 100)
+    monkeypatch.setattr(learning, "ROWS_PER_COLUMN_TO_REMEMBER", 1)
+    monkeypatch.setattr(learning, "compress", noting)
+    text = MODEL.format(name=plain()[0], more="").replace("n_resamples = 10", "n_resamples = 0")
+    Path("model.toml").write_text(text)
+    assert run("fit", "model.toml", "--n-jobs", 1)[0] == 0
+    assert seen.count(ROWS) == 1
+
+
+def test_predict_reviews_the_rows_once():
+    data = simulated(60)
+    model = THEMECV(THEMES, EQUATIONS, 1, strength=1, shrinkage=0, cv=3).fit(data)
+    model.predict_interval(data)
+    with pytest.warns(DataWarning, match="filled") as caught:
+        prediction_table(model.model_, data[:3].assign(a0=np.nan), 0.9)
+    assert len(caught) == 1
 
 
 def test_columns_on_disk_are_those_of_the_file(in_pieces):

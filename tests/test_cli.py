@@ -17,6 +17,7 @@ from costructure.inference import bootstrap, permutation_test
 from costructure.model_file import Settings, read_model_file
 from costructure.resampling import Watcher, watched
 from costructure.selection import cross_validate, validate
+from costructure.selection.procedure import Procedure
 
 __all__ = ["in_an_empty_folder", "run"]
 
@@ -113,6 +114,20 @@ def test_given_settings_groups_and_weights_reach_the_model(run, model_file):
     np.testing.assert_allclose(result("validation")["q2"], expected.q2)
     model.fit(data, sample_weight=data["mass"])
     np.testing.assert_allclose(load("results/model.costructure").predict(data), model.predict(data))
+
+
+def test_a_validation_table_needs_no_second_tuning(run, model_file, monkeypatch):
+    file = model_file('shrinkage = [0, 1]\nvalidation = "last.csv"', data=STUDY.data[:15])
+    STUDY.data[15:].to_csv(file.parent / "last.csv")
+    sizes, choose = [], Procedure.choose
+
+    def noting(self, rows, *more):
+        sizes.append(len(rows))
+        return choose(self, rows, *more)
+
+    monkeypatch.setattr(Procedure, "choose", noting)
+    assert run("fit", file)[0] == 0
+    assert sizes.count(15) == 1
 
 
 def test_a_test_table_tunes_and_a_validation_table_judges(run, model_file):

@@ -64,6 +64,12 @@ def test_three_tables():
     assert "by the validation table" in model.summary()
 
 
+def test_a_test_table_may_not_repeat_a_training_row():
+    data = DATA.rename_axis("id")
+    with pytest.raises(ModelError, match="'test' shares row"):
+        clone(MODEL).fit(data[:20], test=data[19:])
+
+
 def test_a_list_of_splits_tunes_but_cannot_be_nested():
     model = clone(MODEL).set_params(cv=list(FOLDS.split(DATA))).fit(DATA)
     assert_same_predictions(model.predict(DATA), clone(MODEL).fit(DATA).predict(DATA))

@@ -104,3 +104,10 @@ def test_a_failed_save_leaves_the_earlier_file(saved, monkeypatch):
         THEME(STUDY.themes, STUDY.equations, 1).fit(STUDY.data).save(saved)
     assert saved.read_bytes() == before
     assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_periods_as_row_labels_survive(tmp_path):
+    months = pd.period_range("2020-01", periods=12, freq="M", name="month")
+    data = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 3)), months, ["a", "b", "c"])
+    THEME({"x": ["a", "b"], "y": ["c"]}, {"y": ["x"]}, 1).fit(data).save(tmp_path / "model")
+    pd.testing.assert_index_equal(load(tmp_path / "model").scores_["x"].index, months)

@@ -44,7 +44,7 @@ def prediction_table(fitted: FittedModel, rows: pd.DataFrame, level: float) -> p
             stacklevel=2,
         )
     else:
-        ends = dict(zip(("lower", "upper"), fitted.predict_interval(rows, level), strict=True))
+        ends["lower"], ends["upper"] = fitted.predict_interval(rows, level, warn=False)
     taken = {*fitted.schema.sources, *rows.columns, *rows.index.names}
     columns = dict(predictions.items())
 

@@ -174,7 +174,9 @@ class FittedModel:
         review = Review(dataset, self.predictor.preparation, remarks, themes)
         return self.as_responses(predicted, dataset.index), review
 
-    def predict_interval(self, data: Any, level: float) -> tuple[pd.DataFrame, pd.DataFrame]:
+    def predict_interval(
+        self, data: Any, level: float, *, warn: bool = True
+    ) -> tuple[pd.DataFrame, pd.DataFrame]:
         if self.intervals is None:
             raise ModelError("This model holds no intervals. Fit it with THEMECV.")
         table = self.table(data)
@@ -185,7 +187,8 @@ class FittedModel:
         predicted = self.predictor.predict(dataset, dataset.rows, remarks)
         lower, upper = self.intervals.around(predicted, dataset, level)
         widen_for_lacking(self.solution, dataset, predicted, (lower, upper), level)
-        Review(dataset, self.predictor.preparation, remarks, self.inputs_in(table)).warn()
+        if warn:
+            Review(dataset, self.predictor.preparation, remarks, self.inputs_in(table)).warn()
         return self.as_responses(lower, dataset.index), self.as_responses(upper, dataset.index)
 
     def transform(self, data: Any) -> pd.DataFrame:

@@ -111,6 +111,8 @@ class _Writer:
             return {"index": [self.plain(labels), self.plain(list(value.names))]}
         if isinstance(value, pd.Timestamp):
             return {"time": value.isoformat()}
+        if isinstance(value, pd.Period):
+            return {"period": [value.ordinal, value.freqstr]}
         if isinstance(value, pd.DataFrame):
             columns = {name: column.to_numpy() for name, column in value.items()}
             return {"table": [self.plain(columns), self.plain(value.index)]}
@@ -154,6 +156,7 @@ class _Reader:
             "dict": dict,
             "tuple": tuple,
             "time": pd.Timestamp,
+            "period": lambda parts: pd.Period(ordinal=parts[0], freq=parts[1]),
             "same": self.latest.__getitem__,
             "index": lambda parts: pd.Index(parts[0]).set_names(parts[1]),
             "table": lambda parts: pd.DataFrame(*parts),

@@ -43,7 +43,8 @@ def _verdict(model: FittedModel) -> list[str]:
     if (verdict := model.verdict) is None:
         return []
     sentences = map(verdict.sentence, model.structure.equations)
-    return [bullets(f"Honest error, by {verdict.method}", sentences), table_text(verdict.table)]
+    heading = f"{'Optimistic' if verdict.optimistic else 'Honest'} error, by {verdict.method}"
+    return [bullets(heading, sentences), table_text(verdict.table)]
 
 
 def _tuning(model: FittedModel) -> str:

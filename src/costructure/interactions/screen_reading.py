@@ -14,8 +14,8 @@ from ..preprocessing.cleaning import learn_cleaner
 from ..preprocessing.encoding import check_for_fitting, encode, schema_of
 from ..preprocessing.recipe import recipe_of
 from ..preprocessing.table import Table, as_piece, names_in, side_by_side, table_of, tables_by_theme
+from ..resampling.splits import labelled_groups
 from ..structure import Columns, Structure, as_names, match_patterns
-from ..tables.cells import BELOW
 
 ThemePairs = list[tuple[str, str]]
 
@@ -38,10 +38,9 @@ def read_block(table: Table, themes: dict[str, Columns], transform: Any = "none"
     dataset = encode(table, schema)
     check_for_fitting(table, dataset)
     cleaner = learn_cleaner(dataset, dataset.rows)
-    below = np.zeros(dataset.values.shape, dtype=bool)
-    below[:, cleaner.logged] = dataset.values[dataset.rows][:, cleaner.logged] == 0
-    for j, kinds in dataset.censored.items():
-        below[:, j] |= kinds == BELOW
+    below = dataset.non_detects(dataset.rows)
+    if len(cleaner.logged):
+        below[:, cleaner.logged] |= dataset.values[dataset.rows][:, cleaner.logged] == 0
     order, spans, start = schema.places(*themes), {}, 0
     for theme in themes:
         spans[theme] = slice(start, start := start + len(schema.names[theme]))
@@ -104,11 +103,7 @@ def read_groups(table: Table, groups: Any) -> tuple[Ints, pd.Index]:
     """Each row's code, and the labels of the averaged rows."""
     if groups is None:
         return np.arange(len(table)), table.index
-    codes, labels = pd.factorize(table.per_row(groups, "groups"))
-    if (codes < 0).any():
-        raise DataError(
-            f"Row {listing(list(table.index[codes < 0]))} has no group. Give every row one."
-        )
+    codes, labels = labelled_groups(table, groups, sort=False)
     name = groups if isinstance(groups, str) else getattr(groups, "name", None)
     return codes, pd.Index(labels, name=name)
 

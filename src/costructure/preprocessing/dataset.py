@@ -83,6 +83,13 @@ class Dataset:
                 replace_censored(own, kinds, *extremes(np.where(kinds == NUMBER, own, np.nan)))
         return measured
 
+    def non_detects(self, rows: Ints) -> Bools:
+        """Which cells (m, p) of some rows lie below a limit."""
+        below = np.zeros((len(rows), self.values.shape[1]), dtype=bool)
+        for j, kinds in self.censored.items():
+            below[:, j] = kinds[rows] == BELOW
+        return below
+
     def under(self, schema: Schema) -> "Dataset":
         """The same rows for a schema with other transforms, or with other product terms."""
         ours = self.schema

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -21,6 +23,10 @@ from ..text import counted
 from .completing import complete_at_once, complete_in_blocks, telling_sample
 
 MOST_ROWS_AT_ONCE = 60_000
+MOST_REMEMBERED, ROWS_PER_COLUMN_TO_REMEMBER = 12, 200  # Each takes at most 1% of its rows' room.
+
+# An analysis learns from all rows, and from each outer fold's, several times.
+_remembered: WeakKeyDictionary[Dataset, dict[bytes, Compressed]] = WeakKeyDictionary()
 
 
 class Learnt(NamedTuple):
@@ -112,7 +118,7 @@ class Setup:
         if moments is not None:
             return learnt(compress_moments(moments, schema.layout, len(rows)), None, ones)
         if not (dataset.gappy_themes or schema.terms.size):
-            return learnt(compress(values, rows, dataset.weights, schema.layout), None, ones)
+            return learnt(_compressed(dataset, values, rows), None, ones)
         if len(rows) <= max(MOST_ROWS_AT_ONCE, 10 * len(ones)):
             return learnt(*complete_at_once(dataset, values, rows))
         # A sample shows how to fill the rest. Products need their parents' final means and scales.
@@ -134,3 +140,14 @@ class Setup:
     def weighted(self, rows: Ints) -> Ints:
         weights: Floats = self.dataset.weights
         return rows[weights[rows] > 0]
+
+
+def _compressed(dataset: Dataset, values: Rows, rows: Ints) -> Compressed:
+    """A tall table's rows are read once, however often they are learnt from."""
+    if len(rows) <= max(MOST_ROWS_AT_ONCE, ROWS_PER_COLUMN_TO_REMEMBER * values.shape[1]):
+        return compress(values, rows, dataset.weights, dataset.schema.layout)
+    known, key = _remembered.setdefault(dataset, {}), sha256(rows.data).digest()
+    found = known.get(key) or compress(values, rows, dataset.weights, dataset.schema.layout)
+    if len(known) < MOST_REMEMBERED:
+        known[key] = found
+    return found

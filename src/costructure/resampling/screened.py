@@ -8,7 +8,6 @@ from ..arrays import Ints
 from ..core.layout import INDICATOR
 from ..preprocessing.cleaning import learn_cleaner
 from ..product_themes import Pair
-from ..tables.cells import BELOW
 from .learning import Setup
 from .progress import check_cancelled
 
@@ -35,9 +34,7 @@ def _findings(
     structure, asked = schema.structure, schema.structure.products[theme]
     assert asked.alpha is not None
     values = learn_cleaner(dataset, rows).apply(dataset, rows)
-    below = np.zeros(values.shape, dtype=bool)
-    for j, kinds in dataset.censored.items():
-        below[:, j] = kinds[rows] == BELOW
+    below = dataset.non_detects(rows)
     searched = schema.places(*structure.searched_for(theme))
     searched = searched[schema.layout.scaling[searched] != INDICATOR]
 

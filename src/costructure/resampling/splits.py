@@ -48,15 +48,18 @@ class Splits:
 
 def group_codes(table: Table, groups: Any) -> Ints | None:
     """Each row's group as a number."""
-    if groups is None:
-        return None
-    codes, _ = pd.factorize(table.per_row(groups, "groups"), sort=True)
+    return None if groups is None else labelled_groups(table, groups, sort=True)[0]
+
+
+def labelled_groups(table: Table, groups: Any, *, sort: bool) -> tuple[Ints, Any]:
+    """Each row's group as a number, and the label of each number."""
+    codes, labels = pd.factorize(table.per_row(groups, "groups"), sort=sort)
     if (codes < 0).any():
         raise DataError(
             f"Row {listing(list(table.index[codes < 0]))} has no group. "
             "Give every row one; a row with no replicate is a group of its own."
         )
-    return codes.astype(np.int64)
+    return codes.astype(np.int64), labels
 
 
 def members(rows: Ints, groups: Ints | None) -> list[Ints]:

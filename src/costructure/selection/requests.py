@@ -54,7 +54,7 @@ def job_of(model: Any, data: Any, y: Any, groups: Any, sample_weight: Any, test:
     if (earlier := vars(model).get("_job")) and _same_rows(earlier.request, request):
         if groups is None and earlier.procedure.groups is not None:
             codes = earlier.procedure.groups[earlier.rows]
-        if sample_weight is None:
+        if sample_weight is None and request is not earlier.request:
             weights = earlier.request.setup.dataset.weights
             setup = replace(setup, dataset=replace(setup.dataset, weights=weights))
             request = request._replace(setup=setup)

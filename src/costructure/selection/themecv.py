@@ -17,6 +17,7 @@ from ..resampling.permuting import Units, against_chance, too_few
 from ..resampling.tally import Tally
 from ..text import Summary
 from .held_out import HeldOut
+from .overlap import refuse_shared_rows
 from .procedure import Choice, roughly
 from .requests import Job, job_of
 from .tables import path_tables, settings_of
@@ -120,6 +121,7 @@ class THEMECV(BaseTHEME):
         A `test` table tunes the model in place of cross-validation, and is not fitted.
         """
         self.__dict__.pop("_job", None)
+        refuse_shared_rows({"training": X, "test": test}, groups)
         job, tally = job_of(self, X, y, groups, sample_weight, test), Tally()
         choice = job.procedure.choose(job.rows, self.n_jobs)
         learnt, dataset = choice.learnt, job.request.setup.dataset

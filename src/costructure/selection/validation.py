@@ -22,7 +22,8 @@ from ..resampling.splits import Splits
 from ..text import Summary, bullets, summary_of, table_text
 from .held_out import HeldOut
 from .overlap import refuse_shared_rows
-from .requests import job_of
+from .procedure import Choice
+from .requests import Job, job_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -228,10 +229,17 @@ def validate(
     sample_weight: Any = None,
 ) -> Validation:
     """Fit the model to `data`, tuned on `test` if that is given, and judge it on `validation`."""
-    tables = {"training": data, "test": test, "validation": validation}
-    frames = {role: own for role, own in tables.items() if isinstance(own, pd.DataFrame)}
-    refuse_shared_rows(frames, groups if isinstance(groups, str) else None)
+    refuse_shared_rows({"training": data, "test": test, "validation": validation}, groups)
     job = job_of(model, data, None, groups, sample_weight, test)
-    job, rows = job.followed_by(validation, sample_weight)
-    splits = Splits(rows, [rows], "the validation table", [job.rows])
-    return validation_of(HeldOut(job.procedure, splits))
+    return validation_on(job, validation, sample_weight)
+
+
+def validation_on(
+    job: Job, table: Any, sample_weight: Any, tuned: Choice | None = None
+) -> Validation:
+    """Judge on a further table. `tuned` is what the job chose, if it has been run already."""
+    job, rows = job.followed_by(table, sample_weight)
+    held_out = HeldOut(job.procedure, Splits(rows, [rows], "the validation table", [job.rows]))
+    if tuned is not None:
+        held_out.predictors = [tuned.predictor(held_out.tally)]
+    return validation_of(held_out)

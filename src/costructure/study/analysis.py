@@ -19,9 +19,10 @@ from costructure.fitted.tuning import LEVEL, Verdict
 from costructure.inference import Bootstrap, PermutationTest, bootstrap, permutation_test
 from costructure.model_file import Settings
 from costructure.resampling.workers import count_workers
-from costructure.selection import THEMECV, Validation, validate
+from costructure.selection import THEMECV, Validation
 from costructure.selection.overlap import refuse_shared_rows
-from costructure.selection.validation import allowance
+from costructure.selection.requests import job_of
+from costructure.selection.validation import allowance, validation_on
 from costructure.text import Summary, bullets, counted, summary_of, table_text
 
 from .description import Study, opened
@@ -128,9 +129,6 @@ def analyse(study: Study) -> Analysis:
     data, model = study.data, study.model()
     _check(study, model)
     rows: dict[str, Any] = {"groups": study.groups, "sample_weight": study.weights}
-    validation = None
-    if study.validation is not None:  # First, so that a fault in that table is soon known.
-        validation = validate(model, data, study.validation, test=study.test, **rows)
     fitted = model.fit(data, test=study.test, **rows).model_
     if study.test is not None and model.selection_ is None:
         raise ModelError(
@@ -138,7 +136,10 @@ def analyse(study: Study) -> Analysis:
             "To judge the model on those rows, give them as 'validation'."
         )
     model.adopt(replace(fitted, origin=replace(fitted.origin, reading=study.reading)))
-    return _examine(study, model, data, validation)
+    job, validation = vars(model)["_job"], None
+    if study.validation is not None:
+        validation = validation_on(job, study.validation, study.weights, model.choice_for(job))
+    return _examine(study, model, job.request, validation)
 
 
 def analyse_model(model: THEMECV) -> Analysis | None:
@@ -162,7 +163,7 @@ def analyse_model(model: THEMECV) -> Analysis | None:
 
 
 def _examine(
-    study: Study, model: THEMECV, data: pd.DataFrame | Request, validation: Validation | None
+    study: Study, model: THEMECV, data: Request, validation: Validation | None
 ) -> Analysis:
     settings, verdict = study.settings, model.assess(validation)
     notices = list(verdict.notices)
@@ -188,8 +189,7 @@ def _examine(
         size = settings.model_dump(include={"n_resamples"}, exclude_none=True)
         draws = attempt("The bootstrap was", lambda: bootstrap(model, data, **common | size))
     notices += [notice for part in (test, draws) if part is not None for notice in part.notices]
-    table = data.table if isinstance(data, Request) else data
-    diagnosis = attempt("Diagnosis was", lambda: model.diagnose(table))
+    diagnosis = attempt("Diagnosis was", lambda: model.diagnose(data.table))
     return Analysis(
         study, model, verdict, validation, test, draws, model.effects(), diagnosis,
         list(dict.fromkeys(notices)),
@@ -219,6 +219,8 @@ def _check(study: Study, model: THEMECV) -> None:
             whole_number(name, count, least)
     count_workers(model.n_jobs)
     refuse_shared_rows(study.by_role, study.groups)
+    if study.validation is not None:
+        job_of(model, request, None, None, None).followed_by(study.validation, study.weights)
 
 
 def analyse_example(example: Example, n_jobs: int | None = None) -> Analysis:

@@ -16,6 +16,7 @@ from costructure.preprocessing.columns import levels_in
 from costructure.selection import THEMECV
 from costructure.sources import assemble, errors_naming_tables, spelt_as
 from costructure.tables import errors_naming
+from costructure.tables.disk import with_loaded
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ def study_of(described: ModelFile, path: Path) -> Study:
     return Study(
         description=f"Analysis of {', '.join(dict.fromkeys(filter(None, files)))}, "
         f"as described in {path.name}.",
-        data=data,
+        data=with_loaded(data, groups, weights),
         themes=assembled.themes,
         equations=described.equations,
         settings=settings,

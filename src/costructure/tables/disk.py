@@ -21,6 +21,7 @@ from costructure.arrays import Floats, Ints, blocks
 from costructure.errors import DataError
 
 WINDOW_CELLS = 1 << 22  # The file is mapped a window at a time, since a memory cap counts a map.
+MOST_LABEL_COLUMNS = 5  # Large counts are often distinct too, and must go to disk.
 
 
 @contextmanager
@@ -155,7 +156,8 @@ class Gathering:
         if not piece:
             return
         if self._spool is None:
-            self._spooled = [n for n, own in piece.items() if _is_plain(own) and not _labels(own)]
+            labels = [name for name, own in piece.items() if _labels(own)][:MOST_LABEL_COLUMNS]
+            self._spooled = [n for n, own in piece.items() if _is_plain(own) and n not in labels]
             self._spool = Spool(len(self._spooled))
         rest, count = dict(piece), len(next(iter(piece.values())))
         values = np.full((count, self._spool.width), np.nan, order="F")
@@ -216,12 +218,21 @@ def in_parts(frame: pd.DataFrame, rows: Ints | None = None) -> Iterator[pd.DataF
         yield pd.concat([rest.iloc[part], *read], axis="columns")[frame.columns]
 
 
+def with_loaded(frame: pd.DataFrame, *names: str | None) -> pd.DataFrame:
+    """The frame with some columns in memory, where each use would take a pass over the disk."""
+    on_disk = [name for name in names if name in frame and isinstance(frame[name].dtype, OnDisk)]
+    loaded = frame.copy(deep=False) if on_disk else frame
+    for name in on_disk:
+        loaded[name] = np.asarray(frame[name])
+    return loaded
+
+
 def reindexed(frame: pd.DataFrame, index: pd.Index) -> pd.DataFrame:
     """`frame.reindex(index)`, in which columns on disk stay there."""
     spooled, rest = _apart(frame)
     if not spooled or frame.index.equals(index):
         return frame.reindex(index)
-    moved, rows = {}, frame.index.get_indexer(index)
+    moved, rows = dict[str, DiskColumn](), frame.index.get_indexer(index)
     for own, names in spooled:
         spool = Spool(len(names))
         for part in _runs(rows, len(names)):
