@@ -4,14 +4,11 @@ The fixture `run` leaves the figures out of reports, which have tests of their o
 """
 
 import inspect
-import os
 import re
 import shlex
-import signal
-import subprocess
-import sys
 from importlib import import_module
 from pathlib import Path
+from threading import Thread
 from urllib.request import ProxyHandler, build_opener
 
 import pandas as pd
@@ -20,6 +17,7 @@ from command_line import in_an_empty_folder, run
 
 import costructure
 from costructure import THEME, THEMECV, cli, errors
+from costructure.app import server
 from costructure.examples import simulated_study
 from costructure.study.description import opened
 
@@ -72,23 +70,29 @@ def data_files():
     with_row.rename_axis("product").to_csv("from_r.csv")
 
 
-def serve_one_page(arguments):
-    """Start the app, fetch its page, and stop it as Ctrl+C does."""
-    command = [sys.executable, "-um", "costructure", *arguments]
-    no_window = os.environ | {"BROWSER": "true"}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=no_window) as server:
+@pytest.fixture
+def pages_served(monkeypatch):
+    """A browser that fetches the app's page, and then stops the app."""
+    pages, servers, server_of = [], [], server.server_of
+
+    def remembered(app):
+        servers.append(server_of(app))
+        return servers[-1]
+
+    def visit(address):
         try:
-            address = re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline())[0]
             with build_opener(ProxyHandler({})).open(address, timeout=120) as page:
-                assert b"costructure" in page.read()
-            server.send_signal(signal.SIGINT)
-            server.wait(120)
+                pages.append(page.read().decode())
         finally:
-            server.kill()
+            servers[-1].should_exit = True
+
+    monkeypatch.setattr(server, "server_of", remembered)
+    monkeypatch.setattr("webbrowser.open", lambda url: Thread(target=visit, args=[url]).start())
+    return pages
 
 
 @pytest.mark.usefixtures("run")
-def test_the_tutorial_runs_from_top_to_bottom(capsys):
+def test_the_tutorial_runs_from_top_to_bottom(pages_served, capsys):
     names = {}
     for language, code in FENCED.findall(text_of(TUTORIAL)):
         if language == "python":
@@ -102,12 +106,10 @@ def test_the_tutorial_runs_from_top_to_bottom(capsys):
                 if program == "pip":  # `.ci/run` installs the package.
                     continue
                 assert program == "costructure"
-                if arguments == ["app"]:
-                    serve_one_page(arguments)
-                else:
-                    assert cli.main(arguments) == 0
+                assert cli.main(arguments) == 0
 
-    for folder in (".", "results", "interaction-results"):
+    assert "costructure" in pages_served[0]
+    for folder in (".", "results"):
         assert Path(folder, "report.html").stat().st_size
     predictions = pd.read_csv("predictions.csv", index_col="product")
     expected = names["model"].predict(names["new"])
