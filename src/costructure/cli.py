@@ -280,6 +280,8 @@ def open_app(*, port: int | None = None, browser: bool = True) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
+    # Arrow's own allocator reserves a gigabyte at once, which a limit on memory counts as used.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A terminal that lacks a character, such as the ² of R², still gets the rest.
         sys.stdout.reconfigure(errors="replace")
