@@ -1,11 +1,14 @@
 """The app's rules, with no browser."""
 
+import io
 import tomllib
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
 import pytest
 from app_studies import EQUATIONS, QUICK, semicolon_file, study, workbook
+from test_chunks import in_pieces
 
 from costructure.app.state import results
 from costructure.app.state.mistakes import Mistake
@@ -14,9 +17,13 @@ from costructure.app.state.request import request_of
 from costructure.app.state.table import read_upload, upload_of
 from costructure.app.state.uploads import NO_ID, Upload, safe_name
 from costructure.app.state.workspace import Workspace
+from costructure.errors import DataWarning
 from costructure.examples import simulated_study
-from costructure.report import findings
+from costructure.report import findings, workbook_bytes
 from costructure.study import analyse_file
+from costructure.tables.disk import OnDisk
+
+__all__ = ["in_pieces"]
 
 
 @pytest.fixture
@@ -210,3 +217,31 @@ def test_a_model_picked_by_eye_is_that_of_the_path_and_says_so(table, plan):
     assert "optimistic Q²" in said and "honest Q²" not in said
     assert picked.reloaded.verdict.optimistic and "picked by eye" in request.text()
     assert_same_tables(picked.analysis, from_the_command_line(request))
+    assert "honest" not in picked.analysis.model.summary().replace("the honest fig", "").lower()
+    contents = pd.read_excel(io.BytesIO(workbook_bytes(picked.tables)), engine="calamine")
+    assert "honest" not in contents.to_csv()
+
+
+def test_a_parquet_file_kept_on_disk_gives_the_same_results(tmp_path, plan, in_pieces):
+    study(60).to_parquet(path := tmp_path / "study.parquet")
+    whole = results.run(request_of(read_upload(Upload(path)), plan))
+    expected = results.predict(whole, Upload(path), 0.9).table
+    in_pieces()
+    table = read_upload(Upload(path))
+    assert isinstance(table.frame["acid_1"].dtype, OnDisk) and table.kinds["acid_1"] == "number"
+    result = results.run(request_of(table, plan))
+    pd.testing.assert_frame_equal(result.tables["validation"], whole.tables["validation"])
+    pd.testing.assert_frame_equal(results.predict(result, Upload(path), 0.9).table, expected)
+
+
+def test_large_tables_come_whole_and_a_missing_interval_is_explained(tmp_path, plan, monkeypatch):
+    upload = Upload(semicolon_file(tmp_path / "few.csv", study(12)))
+    result = results.run(request_of(read_upload(upload), plan))
+    with pytest.warns(DataWarning, match="95% interval needs"):
+        assert "no 95% interval for 'taste_1'" in results.predict(result, upload, 0.95).notes[-1]
+    assert "interval" not in " ".join(results.predict(result, upload, 0.8).notes)
+
+    monkeypatch.setattr("costructure.report.workbook.MOST_ROWS", 11)
+    with ZipFile(io.BytesIO(results.large_tables(result))) as archive:
+        scores = pd.read_csv(archive.open("results-scores.csv"), index_col=0)
+    pd.testing.assert_frame_equal(scores, result.tables["scores"])

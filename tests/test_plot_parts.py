@@ -14,11 +14,11 @@ from costructure.plots.style import source, thinned
 
 def test_source_keeps_what_tells_values_apart():
     frame = pd.DataFrame({"a": [1000.0001, 1000.0002, np.nan], "b": [1 / 3, np.inf, 2e-9 / 3]})
-    assert source(frame.assign(c=["x", None, 3]))["values"] == [
+    assert source(frame.assign(c=["x", None, 3]))["values"] == (
         {"a": 1000.0001, "b": 0.3333, "c": "x"},
         {"a": 1000.0002, "b": None, "c": None},
         {"a": None, "b": 6.667e-10, "c": 3},
-    ]
+    )
     with pytest.raises(ValueError, match="identifiers"):
         source(pd.DataFrame({"a.b": [1]}))
 

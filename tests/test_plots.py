@@ -186,7 +186,7 @@ def test_a_figure_of_many_rows_stays_small_and_keeps_the_outlier():
     data.loc[54_321, themes["blend"]] *= 9
     chart = THEME(themes, equations).fit(data).plot.observations("blend", colour=data["taste0"])
     assert len(offline.spec_json(chart)) < 150_000 and "of 100,000 rows" in subtitle(chart)
-    assert "54321" in records(chart, "label")["label"].tolist()
+    assert "54322" in records(chart, "label")["label"].tolist()  # Counted from 1.
 
 
 def test_names_appear_as_typed(hostile):

@@ -8,17 +8,16 @@ from costructure.errors import InputError
 from costructure.files import check_folder, last_written, replacing_files
 from costructure.report import report_html, screening_html, workbook_bytes
 from costructure.report.glossary import MEANINGS
-from costructure.report.workbook import fits_a_sheet
+from costructure.report.workbook import csv_name, overflow
 from costructure.study import Analysis, Screening
 from costructure.tables import csv_bytes
 
 REPORT, WORKBOOK, SUMMARY, MODEL = "report.html", "results.xlsx", "summary.txt", "model.costructure"
-MOST_CELLS_IN_CSV = 10_000_000  # More would take minutes to write.
 Results = TypeVar("Results", Analysis, Screening)
 
 # The names are fixed, so that no name of a theme ever becomes part of a path.
-_LARGE_TABLES = {name: f"results-{name}.csv" for name in MEANINGS}
-_SCREENING_FILES = (REPORT, WORKBOOK, SUMMARY, *_LARGE_TABLES.values())
+_LARGE_TABLES = [csv_name(name) for name in MEANINGS]
+_SCREENING_FILES = (REPORT, WORKBOOK, SUMMARY, *_LARGE_TABLES)
 _RESULT_FILES = (*_SCREENING_FILES, MODEL)
 
 
@@ -56,7 +55,7 @@ def guide_to(folder: Path) -> str:
         WORKBOOK: "every table",
         MODEL: "the model, for costructure predict",
         SUMMARY: "the text above",
-    } | dict.fromkeys(_LARGE_TABLES.values(), "a table too large for the workbook")
+    } | dict.fromkeys(_LARGE_TABLES, "a table too large for the workbook")
     paths = {str(folder / name): uses[name] for name in uses if name in last_written(folder)}
     width = max(map(len, paths))
     return "\n".join(["Written", *(f"  {path:{width}}  {use}" for path, use in paths.items())])
@@ -73,11 +72,7 @@ def _spare(folder: Path, other: str, was_theirs: bool) -> None:
 
 def _write(results: Results, html_of: Callable[[Results], str], folder: Path) -> None:
     tables = results.tables()
-    large = {
-        name: _LARGE_TABLES[name]
-        for name, table in tables.items()
-        if not fits_a_sheet(table) and table.size <= MOST_CELLS_IN_CSV
-    }
+    large = overflow(tables)
     for name, file in large.items():
         (folder / file).write_bytes(csv_bytes(tables[name]))
     (folder / WORKBOOK).write_bytes(workbook_bytes(tables, large))

@@ -9,8 +9,10 @@ import pandas as pd
 
 from ..checks import one_of
 from ..fitted.tuning import PathTables
+from .figure import Figure
 from .listed import Lines, coloured, hover, largest, place_of, places_of, require
-from .style import GREY, INK, MUTED, PALETTE, Figure, finish, source, texts
+from .palette import GREY, INK, MUTED, PALETTE
+from .style import finish, source, texts
 
 MEASURES = {
     "error": "Held-out error (1 − Q²)",
@@ -155,7 +157,7 @@ def _flags(marked: dict[str, str], models: list[str]) -> list[alt.Chart]:
             align=("left", "center", "right")[3 * models.index(model) // len(models)],
             fontWeight="bold" if role == "chosen" else "normal",
         )
-        .encode(text="label:N")
+        .encode(text=alt.Text("label:N"))
         for k, (model, role) in enumerate(marked.items())
     ]
 
@@ -169,7 +171,7 @@ def _counts(counts: pd.DataFrame, marked: dict[str, str], x: alt.X, width: int) 
     cells = {"model": shown.index[step], "line": theme, "count": shown.to_numpy().ravel()}
     fell = (shown.diff() < 0).to_numpy().ravel().astype(int)
     numbers = alt.Chart(source(pd.DataFrame(cells | {"fell": fell})))
-    numbers = numbers.encode(x=x, y=lines.y, text="count:N")
+    numbers = numbers.encode(x=x, y=lines.y, text=alt.Text("count:N"))
     band = alt.Chart({"values": [{"model": model} for model in marked]}).encode(x=x)
     return lines.panel(
         band.mark_rule(

@@ -9,23 +9,13 @@ import pandas as pd
 from ..arrays import Floats
 from ..checks import whole_number
 from .choice import FIRST_TWO, Shown, shown_of
+from .figure import Figure
 from .labels import text_width
+from .palette import BLUE, GREY, INK, SEQUENTIAL, VERMILION
 from .plane import ARROWHEAD, MOST_LETTERS, Plane, cross
 from .profiles import profile
 from .spectra import Axis, axis_of, landmarks
-from .style import (
-    BLUE,
-    GREY,
-    INK,
-    SEQUENTIAL,
-    VERMILION,
-    Figure,
-    finish,
-    packed,
-    source,
-    texts,
-    thinned,
-)
+from .style import finish, packed, source, texts, thinned
 
 MOST_ARROWS = 30
 MOST_RESPONSES = 12
@@ -149,7 +139,7 @@ def _rim() -> alt.Chart:
     line = alt.Chart(source(rim)).mark_line(
         color=GREY, strokeWidth=1, interpolate="cardinal-closed"
     )
-    return line.encode(x="x:Q", y="y:Q", order="k:Q")
+    return line.encode(x=alt.X("x:Q"), y=alt.Y("y:Q"), order=alt.Order("k:Q"))
 
 
 def _cells(table: pd.DataFrame) -> pd.DataFrame:
@@ -165,13 +155,15 @@ def _hover(field: str, title: str) -> list[alt.Tooltip]:
 def _arrows(table: pd.DataFrame, colour: str, radius: int, dashed: bool = False) -> list[Any]:
     cells = _cells(table)
     cells["turn"] = np.degrees(np.arctan2(cells["x"], cells["y"]))
-    base = alt.Chart(source(cells)).encode(x="x:Q", y="y:Q", tooltip=_hover("name:N", "Column"))
+    base = alt.Chart(source(cells)).encode(
+        x=alt.X("x:Q"), y=alt.Y("y:Q"), tooltip=_hover("name:N", "Column")
+    )
     shafts = base.mark_rule(color=colour, opacity=0.6, strokeDash=[4, 3] if dashed else [])
     heads = base.mark_point(
         shape=ARROWHEAD, filled=True, color=colour, opacity=1, size=radius * 0.6
     )
     return [
-        shafts.encode(x2=alt.datum(0), y2=alt.datum(0)),
+        shafts.encode(x2=alt.X2Datum(0), y2=alt.Y2Datum(0)),
         heads.encode(angle=alt.Angle("turn:Q", scale=None)),
     ]
 
@@ -180,17 +172,21 @@ def _dots(table: pd.DataFrame) -> alt.Chart:
     cells = _cells(table)
     dots = alt.Chart(packed(cells, 3)).transform_flatten(list(cells.columns))
     dots = dots.mark_circle(size=36 if len(cells) < 300 else 14, opacity=0.6)
-    return dots.encode(x="x:Q", y="y:Q", tooltip=_hover("name:N", "Column"))
+    return dots.encode(x=alt.X("x:Q"), y=alt.Y("y:Q"), tooltip=_hover("name:N", "Column"))
 
 
 def _trajectory(points: Floats, along: Floats, title: str) -> list[Any]:
     cells = pd.DataFrame({"x": points[:, 0], "y": points[:, 1], "at": along})
-    base = alt.Chart(packed(cells)).transform_flatten(list(cells.columns)).encode(x="x:Q", y="y:Q")
+    base = (
+        alt.Chart(packed(cells))
+        .transform_flatten(list(cells.columns))
+        .encode(x=alt.X("x:Q"), y=alt.Y("y:Q"))
+    )
     colour = alt.Color(
         "at:Q", scale={"scheme": SEQUENTIAL}, legend={"title": title, "format": ".8~r"}
     )
     return [
-        base.mark_line(color=GREY, strokeWidth=0.7).encode(order="at:Q"),
+        base.mark_line(color=GREY, strokeWidth=0.7).encode(order=alt.Order("at:Q")),
         base.mark_circle(size=16, opacity=1).encode(
             color=colour, tooltip=_hover("at:Q", "Position")
         ),

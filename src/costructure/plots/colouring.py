@@ -9,7 +9,8 @@ from pandas.api import types
 
 from ..errors import DataError, listing
 from ..preprocessing.table import Table, table_of
-from .style import GREY, PALETTE, SEQUENTIAL, shortened, texts
+from .palette import GREY, PALETTE, SEQUENTIAL
+from .style import shortened, texts
 
 _COLOURS = PALETTE[:-1]  # Small yellow points are hard to see.
 _SHAPES = ("circle", "square", "triangle-up", "diamond")
@@ -100,7 +101,7 @@ def _levels(values: pd.Series, title: str | None) -> Colouring:
     if len(levels) > len(kept):
         note = f"The {len(kept)} commonest of {len(levels):,} levels are coloured; the rest, grey."
     if not len(kept):
-        return Colouring(shown, {"color": alt.value(GREY)}, note)
+        return Colouring(shown, {"color": alt.ColorValue(GREY)}, note)
     domain, legend = names[kept].tolist(), {"title": title, "labelLimit": 200, "symbolOpacity": 1}
     colours = [_COLOURS[k % len(_COLOURS)] for k in range(len(kept))]
     shapes = [_SHAPES[k % len(_SHAPES)] for k in range(len(kept))]

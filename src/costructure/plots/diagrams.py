@@ -15,10 +15,12 @@ from ..fitted import FittedModel
 from ..structure import Columns, as_names
 from ..text import counted
 from .choice import fitted_of
+from .figure import Figure
 from .labels import text_width
 from .layout import Layout, Link, lay_out, without_cycles
+from .palette import BLUE, GREY, INK, MUTED, VERMILION
 from .plane import ARROWHEAD, Plane
-from .style import BLUE, GREY, INK, MUTED, VERMILION, Figure, finish, shortened, source
+from .style import finish, shortened, source
 
 _WIDEST = 900  # A diagram wider than this runs down the page, if that is narrower.
 _LINE, _PADDING, _NAME_SIZE = 16, 10, 13
@@ -90,6 +92,8 @@ def diagram(model: Any, q2: Any = None) -> Figure:
         boxes.append(Box(name, own, detail, look, results.get(name, ())))
     links = [(start, end) for end, own in structure.equations.items() for start in own]
     dropped = "A grey theme was given no component." * (0 in counts.values())
+    if dropped and fitted.tuning and fitted.tuning.averaged > 1:
+        dropped += " Predictions average several models, so it may still have an effect."
     return finish(_drawn(boxes, links), "The model", [note, dropped])
 
 
@@ -186,8 +190,8 @@ def _boxes(boxes: list[Box], layout: Layout) -> tuple[alt.Chart, list[alt.Chart]
     tooltip = [alt.Tooltip("name:N", title="Theme"), alt.Tooltip("held:N", title="Columns")]
     rectangles = alt.Chart(source(corners)).mark_rect(cornerRadius=6, strokeWidth=1.2)
     rectangles = rectangles.encode(
-        x2="x2:Q",
-        y2="y2:Q",
+        x2=alt.X2("x2:Q"),
+        y2=alt.Y2("y2:Q"),
         fill=alt.Fill("fill:N", scale=None),
         stroke=alt.Stroke("edge:N", scale=None),
         tooltip=tooltip,
@@ -197,7 +201,11 @@ def _boxes(boxes: list[Box], layout: Layout) -> tuple[alt.Chart, list[alt.Chart]
         alt.Chart(source(own))
         .mark_text(baseline="middle", fontSize=size, fontWeight=weight)  # type: ignore[arg-type]
         .encode(
-            x="x:Q", y="y:Q", text="label:N", color=alt.Color("ink:N", scale=None), tooltip=tooltip
+            x=alt.X("x:Q"),
+            y=alt.Y("y:Q"),
+            text=alt.Text("label:N"),
+            color=alt.Color("ink:N", scale=None),
+            tooltip=tooltip,
         )
         for own, size, weight in ((words[bold], _NAME_SIZE, "bold"), (words[~bold], 11, "normal"))
     ]
@@ -211,11 +219,15 @@ def _arrows(layout: Layout, turned: dict[Link, bool], idle: set[str], down: bool
         tips.append([*route[0 if turned[link] else -1], 90 * (1 + down) + 180 * turned[link], ink])
     points = pd.DataFrame(curves, columns=["x", "y", "k", "arrow", "ink"])
     heads = pd.DataFrame(tips, columns=["x", "y", "turn", "ink"])
-    common: dict[str, Any] = {"x": "x:Q", "y": "y:Q", "color": alt.Color("ink:N", scale=None)}
+    common: dict[str, Any] = {
+        "x": alt.X("x:Q"),
+        "y": alt.Y("y:Q"),
+        "color": alt.Color("ink:N", scale=None),
+    }
     lines = alt.Chart(source(points)).mark_line(strokeWidth=1.3, interpolate="basis")
     marks = alt.Chart(source(heads)).mark_point(shape=ARROWHEAD, filled=True, opacity=1, size=130)
     return [
-        lines.encode(order="k:Q", detail="arrow:N", **common),
+        lines.encode(order=alt.Order("k:Q"), detail=alt.Detail("arrow:N"), **common),
         marks.encode(angle=alt.Angle("turn:Q", scale=None), **common),
     ]
 

@@ -53,6 +53,9 @@ class Finished:
         spec = plain.to_dict(validate, format=format, **options)
         if (options.get("context") or {}).get("top_level", True):
             spec["config"] = update_nested(_HOUSE, spec.get("config", {}), copy=True)
+            for name, records in spec.get("datasets", {}).items():
+                if isinstance(records, tuple):  # The schema knows only lists.
+                    spec["datasets"][name] = list(records)
         return spec
 
     def save(self, fp: Any, format: Any = None, *args: Any, **options: Any) -> None:

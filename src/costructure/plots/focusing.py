@@ -13,9 +13,10 @@ from ..fitted import FittedModel
 from ..structure import as_names
 from .choice import FIRST_TWO, Shown, shown_of, training_table
 from .circles import drawn_circle
+from .figure import Figure
 from .profiles import profile
 from .spectra import axis_of
-from .style import Figure, finish
+from .style import finish
 
 FOCUS_VALUES = (None, 2, 4, 8)
 _MOST_POINTS = 2000  # In all the panels together.

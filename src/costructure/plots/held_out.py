@@ -9,9 +9,11 @@ import pandas as pd
 
 from ..arrays import Ints
 from ..selection.validation import Validation, allowance
+from .figure import Figure
 from .listed import Lines, coloured, hover, largest, places_of, require, row_names
 from .multiples import MOST_POINTS, having, multiples
-from .style import BLUE, GREY, INK, VERMILION, Figure, finish, texts, thinned
+from .palette import BLUE, GREY, INK, VERMILION
+from .style import finish, texts, thinned
 
 MOST_PANELS, MOST_LINES = 12, 50
 VERDICTS = {"below the limit": BLUE, "above the limit": VERMILION, "no limit given": GREY}
@@ -36,7 +38,7 @@ def predictions(validation: Validation, responses: Any = None) -> Figure:
         some, note = thinned(pairs[known], max(MOST_POINTS // len(kept), 20))
         rows, thinning = known[some], thinning or note
         table = pd.DataFrame(pairs[rows], columns=["measured", "predicted"])
-        points.append(table.assign(panel=panel, row=row_names(validation.measured.index[rows])))
+        points.append(table.assign(panel=panel, row=row_names(validation.measured.index, rows)))
         low, high = (pairs[known].min(), pairs[known].max()) if len(known) else (0.0, 1.0)
         frames.append(pd.DataFrame({"panel": panel, "end": [low, high]}))
 
@@ -48,7 +50,7 @@ def predictions(validation: Validation, responses: Any = None) -> Figure:
         texts(q2.index[kept]),
         ["Q² undefined" if np.isnan(own) else f"Q² = {own:.2f}" for own in q2.iloc[kept]],
         [*points, *frames],
-        having("end", "line", color=GREY, strokeWidth=1).encode(x="end:Q", y="end:Q"),
+        having("end", "line", color=GREY, strokeWidth=1).encode(x=alt.X("end:Q"), y=alt.Y("end:Q")),
         having("measured", "circle", size=36 if few else 16, opacity=0.8 if few else 0.5).encode(
             x, y, tooltip=hover({"Row": "row", "Measured": "measured", "Predicted": "predicted"})
         ),
@@ -94,7 +96,7 @@ def relative_errors(validation: Validation, limits: Mapping[Any, Any] | None = N
         layers = [
             layers[0].encode(coloured("verdict", colours)),
             base.mark_tick(color=INK, thickness=2.5, size=17, opacity=1, orient="vertical").encode(
-                x="limit:Q", tooltip=hover({"Response": "name", "Limit (%)": "limit"})
+                x=alt.X("limit:Q"), tooltip=hover({"Response": "name", "Limit (%)": "limit"})
             ),
         ]
     remarks = map(_remark, table["error"], table["within"], table["signed"])

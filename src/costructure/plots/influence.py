@@ -10,9 +10,11 @@ from ..fitted.effects import Effects
 from ..fitted.tuning import LEVEL
 from ..inference import PermutationTest
 from ..inference.permutation import mark
+from .figure import Figure
 from .listed import Lines, coloured, hover, place_of, require, zero
+from .palette import BLUE, GREEN, INK, ORANGE, SKY
 from .regression import per_deviation, standardised, strongest
-from .style import BLUE, GREEN, INK, ORANGE, SKY, Figure, finish, texts
+from .style import finish, p_text, texts
 
 ROUTES = {"direct": BLUE, "indirect": ORANGE, "total": INK}
 
@@ -34,7 +36,7 @@ def contributions(test: PermutationTest) -> Figure:
     lost = base.mark_bar(height=12, color=GREEN).encode(
         alt.X("q2_loss:Q", title="Held-out Q² lost without it", axis={"tickCount": 4})
     )
-    remarks = ["not tested" if np.isnan(p) else f"p = {p:.3f} {mark(p)}" for p in table["p_value"]]
+    remarks = ["not tested" if np.isnan(p) else f"{p_text(p)} {mark(p)}" for p in table["p_value"]]
     chart = alt.hconcat(
         lines.panel(explained, zero(), width=250),
         lines.panel(lost, zero(), lines.remarks(remarks), width=180, labelled=False),

@@ -10,7 +10,8 @@ import pandas as pd
 from ..arrays import Ints
 from ..errors import ModelError, listing, suggestion
 from .labels import text_width
-from .style import INK, MUTED, shortened, source, texts
+from .palette import INK, MUTED
+from .style import row_texts, shortened, source, texts
 
 LINE_HEIGHT = 18
 
@@ -49,7 +50,7 @@ class Lines:
         return [
             alt.Chart(source(frame))
             .mark_text(align="right", x=-8, fontSize=size, fontWeight=weight)  # type: ignore[arg-type]
-            .encode(y=self.y, text="label:N")
+            .encode(y=self.y, text=alt.Text("label:N"))
             for frame, size, weight in parts
             if len(frame)
         ]
@@ -57,7 +58,9 @@ class Lines:
     def remarks(self, remarks: Iterable[str]) -> alt.Chart:
         """The layer that writes a few words to the right of each line."""
         chart = self.chart(remark=list(remarks))
-        return chart.mark_text(align="left", x="width", dx=12, color=MUTED).encode(text="remark:N")
+        return chart.mark_text(align="left", x="width", dx=12, color=MUTED).encode(
+            text=alt.Text("remark:N")
+        )
 
     def panel(self, *layers: Any, width: int, labelled: bool = True) -> alt.LayerChart:
         labels = self.labels() if labelled else []
@@ -86,9 +89,9 @@ def coloured(
     return alt.Color(f"{field}:N", scale=scale, legend=legend, title=title)
 
 
-def row_names(labels: pd.Index) -> list[str]:
+def row_names(rows: pd.Index, places: Any) -> list[str]:
     """Short enough for thousands of them to fit in a chart."""
-    return [shortened(name, 32) for name in texts(labels)]
+    return [shortened(name, 32) for name in row_texts(rows, places)]
 
 
 def largest(sizes: Any, most: int) -> Ints:

@@ -1,12 +1,14 @@
 """Small panels side by side, each with its own scales, drawn from one table."""
 
+import re
 from textwrap import wrap
 from typing import Any
 
 import altair as alt
 import pandas as pd
 
-from .style import MUTED, packed, shortened
+from .palette import MUTED
+from .style import packed, shortened
 
 WIDTH = 680
 MOST_POINTS = 2400
@@ -26,7 +28,7 @@ def multiples(
     """Each table has a field `panel`, a place among the names. See `having` for the layers."""
     columns, side = arrangement(len(names))
     letters = (side + 25) // 7
-    wrapped = [wrap(shortened(name, 5 * letters // 2), letters) for name in names]
+    wrapped = [_lines(shortened(name, 5 * letters // 2), letters) for name in names]
     depth = max(map(len, wrapped))
     titles = ["\n".join(own) for own in wrapped]
     headings = pd.DataFrame({"panel": range(len(names)), "title": titles, "remark": remarks})
@@ -45,14 +47,14 @@ def multiples(
                 fontSize=12,
                 fontWeight="bold",
                 **above,
-            ).encode(text="title:N"),
-            having("title", "text", y=-10, color=MUTED, **above).encode(text="remark:N"),
+            ).encode(text=alt.Text("title:N")),
+            having("title", "text", y=-10, color=MUTED, **above).encode(text=alt.Text("remark:N")),
         ],
         width=side,
         height=side,
     )
     return alt.FacetChart(
-        data={"values": records},
+        data={"values": tuple(records)},
         transform=[{"flatten": fields}],
         facet={"field": "panel", "type": "ordinal", "header": _NO_HEADER},
         spec=panel,
@@ -60,6 +62,16 @@ def multiples(
         spacing=16,
         resolve={"scale": {"x": "independent", "y": "independent"}},
     )
+
+
+def _lines(name: str, letters: int) -> list[str]:
+    """A name such as odour.before.shaking breaks after a point, and not within a word."""
+    lines = [""]
+    for word in re.findall(r".+?(?:[ _-]|\.(?!\d)|$)", name, re.DOTALL):
+        if len((lines[-1] + word).rstrip()) > letters:
+            lines.append("")
+        lines[-1] += word
+    return [part for line in lines for part in wrap(line, letters)]
 
 
 def having(field: str, mark: str, **style: Any) -> alt.Chart:

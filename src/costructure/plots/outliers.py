@@ -6,10 +6,12 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..fitted.diagnosis import MEASURES, Diagnosis
+from .figure import Figure
 from .labels import place_labels
 from .listed import hover, largest, place_of, require, row_names
 from .multiples import MOST_POINTS, arrangement, having, multiples
-from .style import BLUE, GREY, MUTED, VERMILION, Figure, finish, shortened, thinned
+from .palette import BLUE, GREY, MUTED, VERMILION
+from .style import finish, shortened, thinned
 
 MOST_PANELS, MOST_EXPLAINED = 9, 200
 WITHIN = "-"  # In place of the causes, for a row that is not flagged.
@@ -44,12 +46,15 @@ def diagnosis(diagnosis: Diagnosis, theme: str | None = None) -> Figure:
         themes,
         [_remark(diagnosis, own) for own in themes],
         tables,
-        having("right", "circle", opacity=0).encode(x="right:Q", y="top:Q"),
+        having("right", "circle", opacity=0).encode(x=alt.X("right:Q"), y=alt.Y("top:Q")),
         having("t2_end", "rule", color=MUTED, strokeDash=[4, 3]).encode(
-            x, y, x2="t2_end:Q", y2="distance_end:Q"
+            x, y, x2=alt.X2("t2_end:Q"), y2=alt.Y2("distance_end:Q")
         ),
         having("x2", "rule", color=GREY).encode(
-            alt.X("x0:Q", scale=None), alt.Y("y0:Q", scale=None), x2="x2:Q", y2="y2:Q"
+            alt.X("x0:Q", scale=None),
+            alt.Y("y0:Q", scale=None),
+            x2=alt.X2("x2:Q"),
+            y2=alt.Y2("y2:Q"),
         ),
         having("row", "point", filled=True).encode(
             x,
@@ -60,7 +65,7 @@ def diagnosis(diagnosis: Diagnosis, theme: str | None = None) -> Figure:
             tooltip=hover(told | {"Flagged mostly for": "causes"}),
         ),
         having("label", "text").encode(
-            alt.X("x:Q", scale=None), alt.Y("y:Q", scale=None), text="label:N"
+            alt.X("x:Q", scale=None), alt.Y("y:Q", scale=None), text=alt.Text("label:N")
         ),
     )
     return finish(chart, "Unusual rows", [*notes, thinning])
@@ -78,7 +83,7 @@ def _panel(diagnosis: Diagnosis, theme: str, count: int) -> tuple[list[pd.DataFr
     some, note = thinned(points[known], MOST_POINTS // max(count, 2))
     rows = known[some]
     table = pd.DataFrame(points[rows], rows, list(MEASURES))
-    table["row"] = row_names(diagnosis.t2.index[rows])
+    table["row"] = row_names(diagnosis.t2.index, rows)
     beyond = np.nan_to_num(points[rows] / limits)
     order = np.argsort(-beyond.max(axis=1), kind="stable")
     order = order[diagnosis.flagged[theme].to_numpy()[rows[order]]]

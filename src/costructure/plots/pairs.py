@@ -12,8 +12,10 @@ from ..interactions import pair_coverage
 from ..interactions.inputs import frame_of, numbers_of, rows_matched
 from ..products.coverage import CORNERS, sides
 from ..text import counted
+from .figure import Figure
 from .listed import coloured, hover, place_of, row_names
-from .style import BLUE, INK, MUTED, VERMILION, Figure, finish, source, texts, thinned
+from .palette import BLUE, INK, MUTED, VERMILION
+from .style import finish, row_labels, source, texts, thinned
 
 WIDTH, HEIGHT = 420, 340
 MOST_POINTS = 1200
@@ -43,7 +45,7 @@ def corners(x: Any, left: Any, right: Any, min_per_corner: int = 4) -> Figure:
     ]
     splits = pd.DataFrame([[_border(table[own]) for own in table]], columns=table.columns)
     rule = alt.Chart(source(splits, 10)).mark_rule(color=MUTED, strokeDash=[4, 3])
-    layers += [rule.encode(x="left:Q"), rule.encode(y="right:Q")]
+    layers += [rule.encode(x=alt.X("left:Q")), rule.encode(y=alt.Y("right:Q"))]
     for corner in CORNERS:
         across, up = corner.split("_")
         short = detail[corner] < least
@@ -55,7 +57,7 @@ def corners(x: Any, left: Any, right: Any, min_per_corner: int = 4) -> Figure:
             color=VERMILION if short else INK,
             fontWeight="bold",
         )
-        layers.append(text.encode(text="label:N"))
+        layers.append(text.encode(text=alt.Text("label:N")))
     verdict = (
         f"Every corner has at least {counted(least, 'row')}, so the pair is covered."
         if covered
@@ -107,7 +109,7 @@ def interaction(x: Any, y: Any, left: Any, right: Any, response: Any = None) -> 
             shape.title(second),
             tooltip=hover({"Row": "row", "Across": "left", "Response": "response"}),
         ),
-        base.mark_rule(strokeWidth=2).encode(y="lower:Q", y2="upper:Q"),
+        base.mark_rule(strokeWidth=2).encode(y=alt.Y("lower:Q"), y2=alt.Y2("upper:Q")),
         base.mark_line(strokeWidth=2.5),
         base.mark_point(filled=True, size=130, opacity=1, stroke="white", strokeWidth=1).encode(
             shape.title(second), tooltip=hover(told)
@@ -130,7 +132,8 @@ def _pair(x: Any, left: Any, right: Any, infinite: bool = False) -> tuple[pd.Dat
     if places[0] == places[1]:
         raise ModelError(f"A pair needs two columns, but both are '{left}'.")
     values = numbers_of(frame.iloc[:, places], infinite=infinite)
-    index = frame.index.set_names([None] * frame.index.nlevels)  # Its name may be one of ours.
+    # Rows are counted before any is dropped. The index's name may be one of ours.
+    index = pd.Index(texts(row_labels(frame.index)))
     return pd.DataFrame(values, index, ["left", "right"]), texts(frame.columns[places])
 
 
@@ -163,6 +166,6 @@ def _border(column: pd.Series) -> float:
 
 def _points(table: pd.DataFrame, opacity: float = 0.6) -> tuple[alt.Chart, str]:
     rows, note = thinned(table.iloc[:, :2], MOST_POINTS)
-    shown = table.iloc[rows].assign(row=row_names(table.index[rows]))
+    shown = table.iloc[rows].assign(row=row_names(table.index, rows))
     size = 40 if len(rows) <= 100 else 20
     return alt.Chart(source(shown)).mark_point(filled=True, size=size, opacity=opacity), note

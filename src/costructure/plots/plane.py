@@ -10,7 +10,8 @@ import pandas as pd
 
 from ..arrays import Floats
 from .labels import FONT_SIZE, place_labels
-from .style import GREY, INK, MUTED, shortened, source
+from .palette import GREY, INK, MUTED
+from .style import shortened, source
 
 MOST_LETTERS = 32
 ARROWHEAD = "M0,0L-0.55,1.6L0.55,1.6Z"  # It points up, with its tip at the origin.
@@ -51,8 +52,13 @@ class Plane:
         lines = alt.Chart(source(leaders)).mark_rule(color=MUTED, strokeWidth=0.6)
         text = alt.Chart(source(words, 5)).mark_text(fontSize=FONT_SIZE, baseline="middle")
         return [
-            lines.encode(x="x:Q", y="y:Q", x2="x2:Q", y2="y2:Q"),
-            text.encode(x="x:Q", y="y:Q", text="label:N", color=alt.Color("ink:N", scale=None)),
+            lines.encode(x=alt.X("x:Q"), y=alt.Y("y:Q"), x2=alt.X2("x2:Q"), y2=alt.Y2("y2:Q")),
+            text.encode(
+                x=alt.X("x:Q"),
+                y=alt.Y("y:Q"),
+                text=alt.Text("label:N"),
+                color=alt.Color("ink:N", scale=None),
+            ),
         ], len(kept)
 
     def chart(self, first: alt.Chart, *layers: alt.Chart, **axes: Any) -> alt.LayerChart:
@@ -72,4 +78,6 @@ def cross(low: Floats, high: Floats, upright: bool = True) -> alt.Chart:
     """The lines through zero."""
     ends = [[low[0], 0, high[0], 0], [0, low[1], 0, high[1]]][: 1 + upright]
     lines = pd.DataFrame(ends, columns=["x", "y", "x2", "y2"], dtype=float)
-    return alt.Chart(source(lines)).mark_rule(color=GREY).encode(x2="x2:Q", y2="y2:Q")
+    return (
+        alt.Chart(source(lines)).mark_rule(color=GREY).encode(x2=alt.X2("x2:Q"), y2=alt.Y2("y2:Q"))
+    )

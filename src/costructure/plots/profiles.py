@@ -7,13 +7,17 @@ import numpy as np
 import pandas as pd
 
 from .choice import shown_of
+from .figure import Figure
+from .palette import BLUE, GREY, VERMILION
 from .spectra import Axis, axis_of, outline
-from .style import BLUE, GREY, VERMILION, Figure, finish, packed, source, texts
+from .style import finish, packed, source, texts
 
 MOST_BARS = 30
 _MOST_ON_CURVES = 6000
 _MOST_HOVERED = 800
 _WIDTH = 600
+# As `shortened`, but on the axis alone, so that names which then look alike keep their own bars.
+_SHORTENED: dict[str, Any] = {"labelExpr": "truncate(datum.label, 40, 'center')", "labelLimit": 0}
 
 
 def weights(
@@ -61,9 +65,9 @@ def _bars(table: pd.DataFrame, quantity: str, scale: Any) -> Any:
         y=alt.Y(
             "name:N",
             scale={"domain": names},
-            axis={"title": None, "ticks": False, "domain": False, "labelLimit": 240},
+            axis={"title": None, "ticks": False, "domain": False, **_SHORTENED},
         ),
-        color=alt.condition("datum.value < 0", alt.value(VERMILION), alt.value(BLUE)),
+        color=alt.ColorValue(BLUE, {"test": "datum.value < 0", "value": VERMILION}),
         tooltip=[alt.Tooltip("name:N", title="Column"), _hover(quantity)],
     )
     return _panels(bars, table, 2 if count == 4 else min(count, 3), "independent")
@@ -90,9 +94,9 @@ def _curves(table: pd.DataFrame, quantity: str, axis: Axis, scale: Any) -> Any:
     hovered = base.transform_filter(f"datum.k % {stride} == 0").mark_circle(opacity=0, size=200)
     zero = alt.Chart().transform_filter("datum.k == 1").mark_rule(color=GREY)
     layers = alt.LayerChart(
-        data={"values": parts},
+        data={"values": tuple(parts)},
         layer=[
-            zero.encode(y=alt.datum(0)),
+            zero.encode(y=alt.YDatum(0)),
             base.mark_line(strokeWidth=1.3),
             hovered.encode(tooltip=[alt.Tooltip("at:Q", title="Position"), _hover(quantity)]),
         ],

@@ -11,9 +11,11 @@ from ..fitted.model import FittedModel
 from ..inference import Bootstrap, PermutationTest
 from ..inference.permutation import MARKS, mark
 from .choice import fitted_of
+from .figure import Figure
 from .listed import Lines, coloured, hover, largest, place_of, require, zero
+from .palette import BLUE, DIVERGING, GREY, INK
 from .spectra import Axis, axis_of, outline
-from .style import BLUE, DIVERGING, GREY, INK, Figure, finish, shortened, source, texts
+from .style import finish, shortened, source, texts
 
 MOST_CELLS, MOST_RESPONSES, MOST_VARIABLES = 1000, 50, 30
 MOST_ON_BANDS = 1000
@@ -39,7 +41,11 @@ def component_table(model: Any, dependent: str, test: PermutationTest | None = N
         p_values = _matching(test.component_p_values, dependent, table, "test")
         key = ", ".join(f"{stars} p ≤ {level}" for level, stars in reversed(MARKS.items()))
         untested = "A cell whose theme could not be tested has no mark."
-        notes.append(f"By permutation: {key}. " + untested * bool(p_values.isna().any(axis=None)))
+        notes.append(
+            f"By permutation: {key}. " + untested * bool(p_values.isna().any(axis=None))
+            if p_values.notna().any(axis=None)
+            else "There are no significance marks, as no theme could be tested."
+        )
     kept = largest((table**2).sum(), min(MOST_RESPONSES, max(MOST_CELLS // len(table), 1)))
     if len(kept) < table.shape[1]:
         notes.append(
@@ -85,8 +91,10 @@ def _cells(table: pd.DataFrame, p_values: pd.DataFrame, nouns: tuple[str, ...]) 
     slant: dict[str, Any] = {} if level else {"angle": 315, "align": "left"}
     return lines.panel(
         base.mark_rect(stroke="white").encode(colour),
-        base.mark_text().encode(text="text:N", color=alt.ColorValue(INK, condition=light)),
-        alt.Chart(across).mark_text(y=-8, **slant).encode(x, text="label:N"),
+        base.mark_text().encode(
+            text=alt.Text("text:N"), color=alt.ColorValue(INK, condition=light)
+        ),
+        alt.Chart(across).mark_text(y=-8, **slant).encode(x, text=alt.Text("label:N")),
         width=step * count,
     )
 
@@ -168,7 +176,9 @@ def _dots(table: pd.DataFrame) -> alt.LayerChart:
     layers, told[STANDARDISED] = [zero()], "value"
     if table["lower"].notna().any():
         base = base.encode(coloured("verdict", colours))
-        layers.append(base.mark_rule(strokeWidth=2).encode(x="lower:Q", x2="upper:Q"))
+        layers.append(
+            base.mark_rule(strokeWidth=2).encode(x=alt.X("lower:Q"), x2=alt.X2("upper:Q"))
+        )
         told |= {"From": "lower", "To": "upper"}
     x = alt.X("value:Q", title=STANDARDISED, axis={"tickCount": 7})
     layers.append(base.mark_circle(size=55, opacity=1).encode(x, tooltip=hover(told)))
@@ -192,7 +202,7 @@ def _band(table: pd.DataFrame, axis: Axis, most: int) -> alt.LayerChart:
     base, told = alt.Chart(source(table)).encode(x), {"Variable": "name", STANDARDISED: "value"}
     layers = [zero("y")]
     if table["lower"].notna().any():
-        layers.append(base.mark_area(opacity=0.25).encode(y="lower:Q", y2="upper:Q"))
+        layers.append(base.mark_area(opacity=0.25).encode(y=alt.Y("lower:Q"), y2=alt.Y2("upper:Q")))
         told |= {"From": "lower", "To": "upper"}
     layers.append(base.mark_line(strokeWidth=1.3).encode(y))
     layers.append(base.mark_circle(opacity=0, size=200).encode(y, tooltip=hover(told)))

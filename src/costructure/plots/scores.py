@@ -10,8 +10,10 @@ from ..arrays import Floats
 from ..checks import whole_number
 from .choice import FIRST_TWO, shown_of, training_table
 from .colouring import colouring_of, values_by_row
+from .figure import Figure
+from .palette import GREY
 from .plane import Plane, cross
-from .style import GREY, Figure, finish, packed, texts, thinned
+from .style import finish, packed, row_texts, texts, thinned
 
 _WIDTH, _HEIGHT = 560, 420
 _ALL_NAMED, _EXTREMES_NAMED = 40, 12
@@ -42,7 +44,7 @@ def observations(
     if flat:
         points, titles = np.c_[np.arange(1, len(rows) + 1), points], ["Row, in order", *titles]
 
-    cells = pd.DataFrame({"x": points[kept, 0], "y": points[kept, 1], "row": texts(rows[kept])})
+    cells = pd.DataFrame({"x": points[kept, 0], "y": points[kept, 1], "row": row_texts(rows, kept)})
     if flat:
         cells["x"] = kept + 1  # Whole numbers are never rounded.
     layers, about_colour = [_dots(cells)], ""
@@ -51,7 +53,7 @@ def observations(
         layers, about_colour = _coloured(cells, values, kept)
     plane = _plane(points, flat)
     written, count = plane.labels(
-        points[extreme], texts(rows[extreme]), points[kept], most_covered=2
+        points[extreme], row_texts(rows, extreme), points[kept], most_covered=2
     )
     x, y = ({"title": title, "grid": False, "tickCount": 7} for title in titles)
     lines = cross(plane.low, plane.high, upright=not flat)
@@ -77,7 +79,9 @@ def _coloured(cells: pd.DataFrame, values: pd.Series, kept: np.ndarray) -> tuple
     )
     cells = cells.assign(colour=colouring.values.iloc[kept].to_numpy(), value=hovered)
     known = cells["colour"].notna()
-    grey = _dots(cells[~known].drop(columns="colour"), len(cells)).encode(color=alt.value(GREY))
+    grey = _dots(cells[~known].drop(columns="colour"), len(cells)).encode(
+        color=alt.ColorValue(GREY)
+    )
     return [grey, _dots(cells[known], len(cells)).encode(**colouring.channels)], colouring.note
 
 
@@ -93,4 +97,4 @@ def _dots(cells: pd.DataFrame, among: int = 0) -> alt.Chart:
         hover.append(alt.Tooltip("value:N", title="Coloured by"))
     dots = alt.Chart(packed(cells)).transform_flatten(list(cells.columns))
     dots = dots.mark_point(filled=True, size=size, opacity=opacity)
-    return dots.encode(x="x:Q", y="y:Q", tooltip=hover)
+    return dots.encode(x=alt.X("x:Q"), y=alt.Y("y:Q"), tooltip=hover)

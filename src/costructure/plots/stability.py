@@ -8,8 +8,10 @@ from ..checks import number
 from ..errors import DataError, InputError, ModelError
 from ..interactions import StableSet, stable_set
 from ..interactions.stability import USUAL_CUTOFF
+from .figure import Figure
 from .listed import Lines, coloured, hover
-from .style import BLUE, GREY, INK, Figure, finish
+from .palette import BLUE, GREY, INK
+from .style import finish
 
 FEWEST_LINES, MOST_LINES = 25, 50
 VERDICTS = {"stable": BLUE, "below the cutoff": GREY}
@@ -42,7 +44,7 @@ def frequencies(result: pd.DataFrame, cutoff: float | StableSet | None = None) -
         coloured("verdict", VERDICTS),
         tooltip=hover({"Candidate": "name", "Frequency": "frequency"}),
     )
-    rule = alt.Chart({"values": [{"cutoff": cutoff}]}).encode(x="cutoff:Q")
+    rule = alt.Chart({"values": [{"cutoff": cutoff}]}).encode(x=alt.X("cutoff:Q"))
     chart = lines.panel(
         bars.mark_bar(height=12),
         rule.mark_rule(color=INK, strokeDash=[4, 3]),

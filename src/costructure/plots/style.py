@@ -2,6 +2,9 @@
 
 Users' names go in values and in the titles of charts, axes and legends. They never go in field
 names, expressions or the titles of tooltips, where Vega would read them as code.
+
+Encode with channel classes, as in `alt.X("x:Q")`: for each bare string, Altair hashes its whole
+schema again. Records are held in a tuple, which it does not copy at every call as it does a list.
 """
 
 from collections.abc import Sequence
@@ -13,46 +16,9 @@ import pandas as pd
 
 from ..arrays import Floats
 from .figure import Figure, as_figure
-from .palette import (
-    BLUE,
-    DIVERGING,
-    GREEN,
-    GREY,
-    GRID,
-    INK,
-    MUTED,
-    ORANGE,
-    PALETTE,
-    PURPLE,
-    SEQUENTIAL,
-    SKY,
-    VERMILION,
-)
-
-__all__ = [
-    "BLUE",
-    "DIVERGING",
-    "GREEN",
-    "GREY",
-    "GRID",
-    "INK",
-    "MUTED",
-    "ORANGE",
-    "PALETTE",
-    "PURPLE",
-    "SEQUENTIAL",
-    "SKY",
-    "VERMILION",
-    "Figure",
-    "finish",
-    "packed",
-    "shortened",
-    "source",
-    "texts",
-    "thinned",
-]
 
 MOST_POINTS = 1500
+LONGEST_TITLE = 76
 
 
 def source(frame: pd.DataFrame, digits: int = 4) -> dict[str, Any]:
@@ -64,12 +30,13 @@ def source(frame: pd.DataFrame, digits: int = 4) -> dict[str, Any]:
         raise ValueError(f"Field names must be plain identifiers, not {unsafe}.")
     columns = [_cells(column, digits) for _, column in frame.items()]
     fields = list(frame.columns)
-    return {"values": [dict(zip(fields, row, strict=True)) for row in zip(*columns, strict=True)]}
+    rows = zip(*columns, strict=True)
+    return {"values": tuple(dict(zip(fields, row, strict=True)) for row in rows)}
 
 
 def packed(frame: pd.DataFrame, digits: int = 4) -> dict[str, Any]:
     """As `source`, in half the space. The chart must begin with `transform_flatten(fields)`."""
-    return {"values": [{name: _cells(column, digits) for name, column in frame.items()}]}
+    return {"values": ({name: _cells(column, digits) for name, column in frame.items()},)}
 
 
 def thinned(points: Any, most: int = MOST_POINTS, noun: str = "rows") -> tuple[np.ndarray, str]:
@@ -98,7 +65,9 @@ def finish(
     parts = [subtitle] if isinstance(subtitle, str) else subtitle or ()
     lines = [line for part in parts for line in wrap(part, letters, break_on_hyphens=False)]
     figure = as_figure(chart)
-    figure["title"] = {"text": title, "subtitle": lines} if lines else {"text": title}
+    # A title that held a long name on one line would widen the figure, and so shrink it on a page.
+    text = title if len(title) <= LONGEST_TITLE else wrap(title, LONGEST_TITLE)
+    figure["title"] = {"text": text, "subtitle": lines} if lines else {"text": text}
     return figure
 
 
@@ -110,6 +79,20 @@ def texts(labels: Any) -> list[str]:
         return [", ".join(parts) for parts in zip(*levels, strict=True)]
     dated = isinstance(index, pd.DatetimeIndex)
     return [str(label) for label in (index.astype(str) if dated else index)]
+
+
+def row_texts(rows: pd.Index, places: Any) -> list[str]:
+    """The labels of the rows at some places. Rows that have none are counted from 1."""
+    return texts(row_labels(rows)[places])
+
+
+def row_labels(rows: pd.Index) -> pd.Index:
+    unlabelled = rows.names == [None] and rows.equals(pd.RangeIndex(len(rows)))
+    return rows + 1 if unlabelled else rows
+
+
+def p_text(value: float) -> str:
+    return f"p = {value:.3f}" if value >= 0.001 else "p < 0.001"
 
 
 def shortened(text: str, most: int = 28) -> str:

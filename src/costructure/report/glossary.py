@@ -6,10 +6,11 @@ PAIR_SIZES = (
 )
 
 MEANINGS = {
-    "equations": "Each equation's honest Q² (q2), beside that with intermediate themes predicted "
-    "(end_to_end) and those of PLS and ridge on the same rows, and its p-value against chance.",
-    "validation": "Each response's honest Q², its root mean square error, its mean error over its "
-    "mean size (relative_error), and the share of errors within its limit, if it has one.",
+    "equations": "Each equation's held-out Q² (q2), beside that with intermediate themes "
+    "predicted (end_to_end) and those of PLS and ridge on the same rows, and its p-value against "
+    "chance.",
+    "validation": "Each response's held-out Q², its root mean square error, its mean error over "
+    "its mean size (relative_error), and the share of errors within its limit, if it has one.",
     "held_out_predictions": "Each row as predicted by a model that never saw it.",
     "themes": "Whether each theme adds anything to the others (p_value), the R² that only it "
     "explains (unique) or that others explain too (shared), and the Q² lost without it (q2_loss).",

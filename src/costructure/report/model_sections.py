@@ -7,6 +7,7 @@ import pandas as pd
 from costructure.errors import listing
 from costructure.fitted.summary import leading_columns
 from costructure.plots.spectra import axis_of
+from costructure.plots.style import row_texts, texts
 
 from .blocks import Block, Section, Text, table_of
 from .pictures import Gallery
@@ -53,7 +54,12 @@ def _prediction(subject: Subject, gallery: Gallery) -> Iterator[Block]:
         table = subject.analysis.held_out_errors(validation).assign(r2=table["r2"].to_numpy())
     else:
         yield Text(subject.why_no("No held-out predictions"), "absent")
-    yield table_of("Each response", table.set_axis(_labels(table, "response")))
+    if transformed := [name for name in subject.transformed if name in table.index]:
+        yield Text(
+            f"Training R² is on the transformed scale for {listing(transformed)}. Held-out errors "
+            "are always in a response's own units, so the two do not compare."
+        )
+    yield table_of("Each response", table.set_axis(pd.Index(texts(table.index), name="response")))
 
 
 def _contributions(subject: Subject, gallery: Gallery) -> Iterator[Block]:
@@ -70,6 +76,8 @@ def _coefficients(subject: Subject, gallery: Gallery) -> Iterator[Block]:
             f"The coefficients on columns average {tuning.averaged} models that predicted about "
             "equally well. The components, and the coefficients on them, are those of the best."
         )
+    if subject.transformed:
+        yield Text(f"Coefficients are on the transformed scale of {listing(subject.transformed)}.")
     if subject.draws is None:
         yield Text(subject.why_no("No intervals for the coefficients", "n_resamples"), "absent")
     for dependent, predictors in subject.fitted.structure.equations.items():
@@ -121,10 +129,9 @@ def _rows(subject: Subject, gallery: Gallery) -> Iterator[Block]:
     yield gallery.draw("diagnosis", diagnosis)
     alarms = diagnosis.alarms
     if len(alarms):
-        labelled = alarms.index.name or not isinstance(diagnosis.t2.index, pd.RangeIndex)
-        rows = _labels(alarms, "row") if labelled else pd.Index(alarms["position"] + 1, name="row")
+        rows = pd.Index(row_texts(diagnosis.t2.index, alarms["position"].to_numpy()), name="row")
         table = alarms.drop(columns="position").set_axis(rows)
-        table["measure"] = table["measure"].replace({"t2": "T²"})
+        table["measure"] = table["measure"].replace({"t2": "T²", "distance": "Residual distance"})
         worst = (-table["value"] / table["limit"]).to_numpy().argsort(kind="stable")
         yield table_of("Furthest beyond a limit", table.iloc[worst], MOST_ALARMS)
 
@@ -137,8 +144,3 @@ def _choice(subject: Subject, gallery: Gallery) -> Iterator[Block]:
     yield gallery.draw("path", tuning.tables)
     if len(subject.fitted.structure.equations) > 1:
         yield gallery.draw("path", tuning.tables, "equation", ("q2", "relative_error"))
-
-
-def _labels(table: pd.DataFrame, name: str) -> pd.Index:
-    """Row labels of any kind as one column of text."""
-    return pd.Index([str(label) for label in table.index], name=name)

@@ -1,9 +1,10 @@
 """Figures as blocks of a page."""
 
+import warnings
 from typing import Any
 
 from costructure import plots
-from costructure.errors import InputError
+from costructure.errors import CostructureWarning, InputError
 from costructure.plots.offline import spec_json
 
 from .blocks import Picture, Text
@@ -18,7 +19,11 @@ class Gallery:
 
     def draw(self, kind: str, *arguments: Any, **options: Any) -> Picture | Text:
         try:
-            chart = getattr(plots, kind)(*arguments, **options)
+            spec = spec_json(getattr(plots, kind)(*arguments, **options))
         except InputError as error:
             return Text(f"A figure was left out. {error}", "absent")
-        return Picture(kind, self._captions.pop(kind, ""), spec_json(chart))
+        except Exception as error:  # No figure is worth the analysis that waits to be written.
+            said = f"A figure was left out: plots.{kind} failed unexpectedly, with {error!r}."
+            warnings.warn(said, CostructureWarning, stacklevel=2)
+            return Text(said, "absent")
+        return Picture(kind, self._captions.pop(kind, ""), spec)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from costructure.errors import listing
 from costructure.fitted.tuning import LEVEL, Verdict
+from costructure.plots.style import p_text
 from costructure.study import Analysis, Screening
 from costructure.text import counted
 
@@ -61,7 +62,7 @@ def _pair(finding: Any) -> str:
     return (
         f"Where '{finding.left}' and '{finding.right}' are both high or both low, "
         f"'{finding.response}' is {way} than their separate effects suggest "
-        f"({_p(finding.p_value)})."
+        f"({p_text(finding.p_value)})."
     )
 
 
@@ -123,10 +124,10 @@ def _themes(subject: Subject) -> Iterator[str]:
     if subject.test is None:
         yield subject.why_no("No theme was tested", "n_permutations")
         return
-    p_values = subject.test.p_values
-    for dependent, predictors in subject.fitted.structure.equations.items():
+    p_values, equations = subject.test.p_values, subject.fitted.structure.equations
+    for dependent, predictors in equations.items():
         own = p_values.loc[dependent].sort_values(kind="stable")
-        clear = [f"'{theme}' ({_p(p)})" for theme, p in own[own <= LEVEL].items()]
+        clear = [f"'{theme}' ({p_text(p)})" for theme, p in own[own <= LEVEL].items()]
         unclear = [f"'{theme}'" for theme in own.index[own > LEVEL]]
         untested = [f"'{theme}'" for theme in own.index[own.isna()]]
         beyond = " beyond the other themes" if len(predictors) > 1 else ""
@@ -144,7 +145,12 @@ def _themes(subject: Subject) -> Iterator[str]:
                 f"What {joined(untested, 'or')} adds for '{dependent}' could not be tested."
             )
         yield " ".join(parts)
-    if (p_values > LEVEL).any():
+    if p_values.count() and (least := 1 / (subject.test.n_permutations + 1)) > LEVEL:
+        yield (
+            f"With {counted(subject.test.n_permutations, 'permutation')}, p cannot fall below "
+            f"{least:.2f}, so no theme could have shown evidence. Raise n_permutations."
+        )
+    elif (p_values > LEVEL).any() and any(len(own) > 1 for own in equations.values()):
         yield "No evidence does not mean useless: two themes that say the same hide each other."
     if p_values.count() > 1:
         yield (
@@ -159,7 +165,10 @@ def _cautions(subject: Subject) -> Iterator[str]:
         yield "The fit did not converge, so its components may be off. Raise max_sweeps."
     if subject.verdict is not None:
         for theme, row in subject.verdict.table.iterrows():
-            yield from _gaps(str(theme), row, _training_r2(subject, theme))
+            # R² is on the transformed scale and Q² is not, so their gap would mean nothing.
+            transformed = set(subject.transformed) & set(fitted.structure.themes[str(theme)])
+            r2 = np.nan if transformed else _training_r2(subject, theme)
+            yield from _gaps(str(theme), row, r2)
     if len(fitted.index) < FEW_ROWS:
         rows = counted(len(fitted.index), "row")
         yield f"With {rows}, every number is rough: a few other rows could change it."
@@ -195,10 +204,6 @@ def _training_r2(subject: Subject, theme: Any) -> float:
 
 def _rounded(value: float) -> str:
     return f"{value:,.0f}" if 100 <= value < 1e9 else f"{value:.3g}"
-
-
-def _p(value: float) -> str:
-    return f"p = {value:.3f}" if value >= 0.001 else "p < 0.001"
 
 
 def joined(words: list[str], last: str = "and") -> str:

@@ -1,5 +1,6 @@
 """What a report is about."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 from costructure.base import BaseTHEME
@@ -38,6 +39,12 @@ class Subject:
         """The bootstrap, if it gave any interval."""
         draws = self.analysis.bootstrap if self.analysis else None
         return draws if draws is not None and draws.stability.notna().any() else None
+
+    @property
+    def transformed(self) -> list[Hashable]:
+        """The columns that were fitted on another scale than their own."""
+        cleaner, labels = self.fitted.predictor.preparation.cleaner, self.fitted.schema.labels
+        return [labels[j] for j in sorted([*cleaner.logged, *cleaner.powered])]
 
     @property
     def notices(self) -> list[str]:

@@ -11,12 +11,14 @@ import pandas as pd
 from xlsxwriter import Workbook
 
 from costructure import __version__
+from costructure.plots.style import row_labels
 
 from .glossary import MEANINGS
 
 # Excel takes ten times the rows, but writing them would take minutes and opening them too.
 MOST_ROWS = 100_000
 MOST_CELLS = 1_000_000
+MOST_CELLS_IN_CSV = 10_000_000  # More would take minutes to write.
 CELLS_OF_A_PART = 20_000
 MOST_COLUMNS = 16_384  # Excel's limits.
 MOST_CHARACTERS = 32_767
@@ -40,6 +42,19 @@ def fits_a_sheet(table: pd.DataFrame) -> bool:
     """Whether the workbook holds all of a table."""
     width = table.shape[1] + table.index.nlevels
     return len(table) <= MOST_ROWS and width <= MOST_COLUMNS and len(table) * width <= MOST_CELLS
+
+
+def csv_name(table_name: str) -> str:
+    return f"results-{table_name}.csv"
+
+
+def overflow(tables: Mapping[str, pd.DataFrame]) -> dict[str, str]:
+    """The tables that go whole into CSV files beside the workbook, and the names of those."""
+    return {
+        name: csv_name(name)
+        for name, table in tables.items()
+        if not fits_a_sheet(table) and table.size <= MOST_CELLS_IN_CSV
+    }
 
 
 def workbook_bytes(
@@ -68,8 +83,7 @@ def workbook_bytes(
 
 def _flat(table: pd.DataFrame) -> pd.DataFrame:
     """Row labels become columns. Mere positions are counted from 1, as in the summary."""
-    if table.index.names == [None] and table.index.equals(pd.RangeIndex(len(table))):
-        table = table.set_axis(table.index + 1)
+    table = table.set_axis(row_labels(table.index))
     names = ["row" if name is None else name for name in table.index.names]
     return table.rename_axis(names).reset_index(allow_duplicates=True)
 
@@ -110,13 +124,15 @@ def _write_table(sheet: Any, table: pd.DataFrame, labels: int, styles: dict[str,
 
 
 def _write_cell(sheet: Any, row: int, column: int, value: Any, styles: dict[str, Any]) -> None:
-    if isinstance(value, float | np.floating):
+    if isinstance(value, str):
+        _write_text(sheet, row, column, value, styles["text"])
+    elif isinstance(value, (float, np.floating)):
         if math.isfinite(value):
             plain = value == 0 or 1e-3 <= math.fabs(value) < 1e7
             sheet.write_number(row, column, value, styles["decimal" if plain else "scientific"])
-    elif isinstance(value, bool | np.bool_):
+    elif isinstance(value, (bool, np.bool_)):
         sheet.write_boolean(row, column, bool(value))
-    elif isinstance(value, int | np.integer) and abs(int(value)) < 10**15:  # Excel keeps 15 digits.
+    elif isinstance(value, (int, np.integer)) and abs(int(value)) < 10**15:  # Excel has 15 digits.
         sheet.write_number(row, column, value, styles["whole"])
     elif not any(value is gap for gap in (None, pd.NA, pd.NaT)):
         _write_text(sheet, row, column, str(value), styles["text"])

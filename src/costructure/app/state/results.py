@@ -1,18 +1,23 @@
 """The long work: an analysis, another model from its path, a screen, and new predictions."""
 
+import io
 import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import pandas as pd
 
+from costructure.errors import listing
 from costructure.fitted import FittedModel, read_model
 from costructure.model_file import Interactions
 from costructure.new_rows import expected_by, read_new_rows
 from costructure.predictions import prediction_table
+from costructure.report.workbook import overflow
 from costructure.selection import THEMECV
 from costructure.sources import errors_naming_tables
 from costructure.study import Analysis, Screening, Study, analyse, screen_study
+from costructure.tables import csv_bytes
 
 from .request import Request
 from .uploads import Upload
@@ -22,6 +27,7 @@ from .uploads import Upload
 class Result:
     request: Request
     analysis: Analysis
+    tables: dict[str, pd.DataFrame]
     saved: bytes
     reloaded: FittedModel  # From `saved`, as `costructure predict` would have it.
 
@@ -52,7 +58,16 @@ def run(request: Request) -> Result:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.costructure")
         analysis.model.save(path)
-        return Result(request, analysis, path.read_bytes(), read_model(path))
+        return Result(request, analysis, analysis.tables(), path.read_bytes(), read_model(path))
+
+
+def large_tables(result: Result) -> bytes:
+    """A zip of the CSV files that `costructure fit` writes beside the workbook."""
+    content = io.BytesIO()
+    with ZipFile(content, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, file in overflow(result.tables).items():
+            archive.writestr(file, csv_bytes(result.tables[name]))
+    return content.getvalue()
 
 
 def by_eye(tuned: Result, name: str) -> Request:
@@ -96,6 +111,15 @@ def predict(result: Result, upload: Upload, level: float) -> Prediction:
             table = prediction_table(fitted, rows, level)
     if fitted.intervals is None:
         notes.append("There are no intervals, as the model has too few rows or groups for them.")
+    elif short := [
+        fitted.schema.labels[column]
+        for place, column in enumerate(fitted.schema.responses)
+        if not fitted.intervals.reaches(place, level)
+    ]:
+        notes.append(
+            f"There is no {level:.0%} interval for {listing(short)}: that takes more training rows "
+            "or groups. A lower share may do."
+        )
     return Prediction(result, upload, level, table, notes)
 
 

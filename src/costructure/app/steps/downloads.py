@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 from shiny import render, ui
 
 from costructure.report import report_html, workbook_bytes
+from costructure.report.workbook import overflow
 
 from ..controls import hint, panel, row, tags
 from ..state.request import MODEL_FILE
-from ..state.results import Result
+from ..state.results import Result, large_tables
 from ..tab import Tab, present
 from .standing import needs_results
 
@@ -35,7 +36,13 @@ OFFERS = {
         "Workbook",
         "results.xlsx",
         "Every table, for Excel.",
-        lambda result: workbook_bytes(result.analysis.tables()),
+        lambda result: workbook_bytes(result.tables, overflow(result.tables)),
+    ),
+    "get_large_tables": Offer(
+        "Large tables",
+        "large-tables.zip",
+        "The whole of each table that is too large for the workbook, as CSV.",
+        large_tables,
     ),
     "get_model": Offer(
         "Saved model",
@@ -84,5 +91,6 @@ def connect(tab: Tab) -> None:
                 kind="offer",
             )
             for id, offer in OFFERS.items()
+            if offer.make is not large_tables or overflow(shown().tables)
         ]
         return panel(None, *rows)

@@ -77,12 +77,11 @@ def connect(tab: Tab) -> None:
     def predicted_rows() -> ui.Tag:
         own = current()
         flags: pd.Series = own.table.iloc[:, -1]
-        said = (
-            f"Columns that end in _lower and _upper bound a {own.level:.0%} interval. "
-            f"{counted(int((flags != '').sum()), 'row')} flagged."
-        )
-        # On the page the flags come first, and each interval follows its prediction.
         responses = own.result.reloaded.structure.responses
+        said = f"{counted(int((flags != '').sum()), 'row')} flagged."
+        if own.table.shape[1] > len(responses) + 1:
+            said += f" Columns that end in _lower and _upper bound the {own.level:.0%} interval."
+        # On the page the flags come first, and each interval follows its prediction.
         ends = [[name, f"{name}_lower", f"{name}_upper"] for name in responses]
         order = dict.fromkeys([flags.name, *chain(*ends), *own.table])
         shown = own.table[[name for name in order if name in own.table]]

@@ -99,7 +99,7 @@ def _connect_equations(tab: Tab) -> None:
         if (validation := analysis.validation) is None:
             return panel(None, hint("No rows could be held out. The findings say why."))
         response = among(tab.input.predicted(), ["", *validation.by_column.index]) or None
-        limits, tables = analysis.study.limits or None, analysis.tables()
+        limits, tables = analysis.study.limits, present(tab.shown()).tables
         return ui.TagList(
             panel(
                 None,
