@@ -8,6 +8,7 @@ import pytest
 from drawn import records, words
 
 from costructure import plots
+from costructure.plots import offline
 from costructure.plots.spectra import axis_of, outline
 from costructure.plots.style import source, thinned
 
@@ -81,3 +82,15 @@ def test_a_thinned_curve_keeps_its_narrow_peaks():
     curve[[1234, 7777]] = 5, -5
     kept = outline(curve, 200)
     assert len(kept) <= 200 and {0, 1234, 7777, 9000} <= set(kept)
+
+
+def test_the_script_is_kept_on_disk_and_a_failure_to_make_it_is_survived(tmp_path, monkeypatch):
+    monkeypatch.setattr(offline, "user_cache_path", lambda _: tmp_path)
+    monkeypatch.setattr(offline, "_MAKE_BUNDLE", "raise SystemExit(1)")
+    with pytest.warns(UserWarning, match="figures are left out"):
+        assert "figures are left out" in offline.script.__wrapped__()
+    monkeypatch.setattr(offline, "_MAKE_BUNDLE", "print('the bundle')")
+    made = offline.script.__wrapped__()
+    assert "the bundle" in made
+    monkeypatch.setattr(offline, "_MAKE_BUNDLE", "raise SystemExit(1)")
+    assert offline.script.__wrapped__() == made

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import altair as alt
 import numpy as np
+import pandas as pd
 import pytest
 from drawn import records, subtitle, words
 from test_report import CAUSE, DEPENDENT, THEMES, said, simulated, study_with, words_of
@@ -12,6 +13,7 @@ from test_report import CAUSE, DEPENDENT, THEMES, said, simulated, study_with, w
 from costructure import THEME, load, plots, study
 from costructure.errors import CostructureWarning
 from costructure.fitted.tuning import Tuning
+from costructure.model_file import Settings
 from costructure.outputs import write_results
 from costructure.report import report_html
 
@@ -97,3 +99,15 @@ def test_no_figure_makes_altair_hash_its_schema(analysis, monkeypatch):
     slow = []
     monkeypatch.setattr(alt.SchemaBase, "from_dict", lambda *given, **_: slow.append(given))
     assert len(re.findall("<figure", report_html(analysis))) > 10 and not slow
+
+
+def test_cautions_name_the_worst_row_first_and_no_stable_component():
+    random = np.random.default_rng(0)
+    values = random.normal(size=(200, 1)) + 0.1 * random.normal(size=(200, 4))
+    values[10, 0] += 1.5
+    values[150, 1] += 4
+    data = pd.DataFrame(values, [f"s{row}" for row in range(200)], list("abcy"))
+    settings = Settings(n_components=1, cv=3, n_permutations=0, n_resamples=20)
+    given = study.Study("", data, {"x": list("abc"), "z": ["y"]}, {"z": ["x"]}, settings)
+    [caution] = study.analyse(given).cautions()
+    assert "the worst first: 's150', 's10'" in caution

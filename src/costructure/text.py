@@ -41,3 +41,9 @@ def counted(count: int, noun: str) -> str:
 
 def number_text(value: float) -> str:
     return f"{value:.3f}" if value == 0 or 1e-3 <= abs(value) < 1e6 else f"{value:.1e}"
+
+
+def row_labels(rows: pd.Index) -> pd.Index:
+    """Rows without labels are counted from 1."""
+    unlabelled = rows.names == [None] and rows.equals(pd.RangeIndex(len(rows)))
+    return rows + 1 if unlabelled else rows

@@ -11,11 +11,11 @@ from ..errors import DataError, ModelError
 from ..interactions import pair_coverage
 from ..interactions.inputs import frame_of, numbers_of, rows_matched
 from ..products.coverage import CORNERS, sides
-from ..text import counted
+from ..text import counted, row_labels
 from .figure import Figure
 from .listed import coloured, hover, place_of, row_names
 from .palette import BLUE, INK, MUTED, VERMILION
-from .style import finish, row_labels, source, texts, thinned
+from .style import finish, source, texts, thinned
 
 WIDTH, HEIGHT = 420, 340
 MOST_POINTS = 1200

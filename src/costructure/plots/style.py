@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
+from ..text import row_labels
 from .figure import Figure, as_figure
 
 MOST_POINTS = 1500
@@ -84,11 +85,6 @@ def texts(labels: Any) -> list[str]:
 def row_texts(rows: pd.Index, places: Any) -> list[str]:
     """The labels of the rows at some places. Rows that have none are counted from 1."""
     return texts(row_labels(rows)[places])
-
-
-def row_labels(rows: pd.Index) -> pd.Index:
-    unlabelled = rows.names == [None] and rows.equals(pd.RangeIndex(len(rows)))
-    return rows + 1 if unlabelled else rows
 
 
 def p_text(value: float) -> str:

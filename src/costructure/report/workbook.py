@@ -11,7 +11,7 @@ import pandas as pd
 from xlsxwriter import Workbook
 
 from costructure import __version__
-from costructure.plots.style import row_labels
+from costructure.text import row_labels
 
 from .glossary import MEANINGS
 

@@ -23,12 +23,13 @@ from costructure.selection import THEMECV, Validation
 from costructure.selection.overlap import refuse_shared_rows
 from costructure.selection.requests import job_of
 from costructure.selection.validation import allowance, validation_on
-from costructure.text import Summary, bullets, counted, summary_of, table_text
+from costructure.text import Summary, bullets, counted, row_labels, summary_of, table_text
 
 from .description import Study, opened
 from .tables import cells, diagnosis_tables, effect_tables, model_tables
 
 MOST_RESPONSES_SHOWN = 12
+STABLE = 0.9
 Result = TypeVar("Result")
 
 
@@ -50,8 +51,9 @@ class Analysis:
         """The findings, and then the model and what was done to the data."""
         verdict, fitted = self.verdict, self.model.model_
         sentences = map(verdict.sentence, self.study.equations)
+        kind = "Optimistic" if verdict.optimistic else "Honest"
         how = ": see the notices" if self.validation is None else f", by {verdict.method}"
-        parts = [bullets(f"Honest error{how}", sentences), self.study.heading]
+        parts = [bullets(f"{kind} error{how}", sentences), self.study.heading]
         if self.validation is not None:
             parts.append(f"Held-out Q², beside PLS and ridge\n{table_text(verdict.table)}")
             responses = self.held_out_errors(self.validation)
@@ -108,18 +110,20 @@ class Analysis:
     def cautions(self) -> list[str]:
         """Sentences on unstable components and unusual rows."""
         lines = []
-        if self.bootstrap is not None and len(stability := self.bootstrap.stability.dropna()):
-            least = stability.nsmallest(3)
+        if self.bootstrap is not None and (weak := self.bootstrap.stability < STABLE).any():
+            least = self.bootstrap.stability[weak].nsmallest(3)
             lines.append(
                 "The components least stable in the bootstrap, where 1 is perfect: "
                 + ", ".join(f"{name} ({value:.2f})" for name, value in least.items())
                 + "."
             )
-        if self.diagnosis is not None and (odd := self.diagnosis.flagged.any(axis=1)).any():
-            labels = odd.index[odd] if odd.index.name else np.flatnonzero(odd) + 1
+        if (found := self.diagnosis) is not None and len(found.alarms):
+            excess = (found.alarms["value"] / found.alarms["limit"]).to_numpy(dtype=float)
+            worst = pd.unique(found.alarms["position"].to_numpy()[np.argsort(-excess)])
+            labels = list(row_labels(found.t2.index)[worst])
             lines.append(
-                f"{counted(len(labels), 'row')} beyond a theme's {self.diagnosis.level:.0%} "
-                f"limit: {listing(list(labels))}. With many rows or themes, some are by chance."
+                f"{counted(len(labels), 'row')} beyond a theme's {found.level:.0%} limit, the "
+                f"worst first: {listing(labels)}. With many rows or themes, some are by chance."
             )
         return lines
 
