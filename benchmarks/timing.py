@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 ROUNDS = 7
 SECONDS_PER_ROUND = 0.1
-SLOW_SECONDS = 3  # A call this slow is timed in one round only.
+SLOW_SECONDS = 2  # A call this slow is timed only once.
 
 
 @dataclass(frozen=True)
@@ -47,10 +47,10 @@ def milliseconds(entries):
     """
     with threadpool_limits(1):
         first = [_one_round(entry) for entry in entries]
-        times = [[] for _ in entries]
-        for turn in range(ROUNDS):
+        times = [[took] if took > SLOW_SECONDS else [] for took in first]
+        for _ in range(ROUNDS):
             for entry, took, own in zip(entries, first, times, strict=True):
-                if turn == 0 or took < SLOW_SECONDS:
+                if took <= SLOW_SECONDS:
                     own.append(_one_round(entry))
     return [1000 * statistics.median(own) for own in times]
 

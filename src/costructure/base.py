@@ -73,13 +73,7 @@ class BaseTHEME(TransformerMixin, RegressorMixin, BaseEstimator):
 
     def adopt(self, model: FittedModel) -> Self:
         """Become fitted."""
-        self.model_, inputs = model, model.origin.inputs
-        for stale in ("n_features_in_", "feature_names_in_"):
-            self.__dict__.pop(stale, None)
-        if inputs:
-            self.n_features_in_ = len(inputs)
-            if set(map(type, inputs)) == {str}:
-                self.feature_names_in_ = np.array(inputs, dtype=object)
+        self.model_ = model
         return self
 
     def predict(self, X: Any) -> Any:
@@ -135,6 +129,18 @@ class BaseTHEME(TransformerMixin, RegressorMixin, BaseEstimator):
         from .plots import Plots
 
         return Plots(self)
+
+    @property
+    def n_features_in_(self) -> int:
+        if not self._fitted.origin.inputs:
+            raise AttributeError("A model of tables by theme has no single X.")
+        return len(self._fitted.origin.inputs)
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        if set(map(type, self._fitted.origin.inputs)) != {str}:
+            raise AttributeError("X had no columns named by text.")
+        return np.array(self._fitted.origin.inputs, dtype=object)
 
     @property
     def scores_(self) -> dict[str, pd.DataFrame]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from fnmatch import translate
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
+from typing import Any, cast
 
 from .errors import ModelError, listing, suggestion
 from .product_themes import Pair, Products, products_of
@@ -115,7 +115,7 @@ def match_patterns(
     """
     listed = {theme: as_names(names) for theme, names in themes.items()}
     known = columns if isinstance(columns, Mapping) else set(columns)
-    if all(all(map(known.__contains__, names)) for names in listed.values()):
+    if not any(map(_has_wildcard, listed.values())):
         return listed
     exact = {name for names in listed.values() for name in names}.union(reserved)
     free = [column for column in columns if column not in exact]
@@ -133,6 +133,14 @@ def match_patterns(
                 own.append(name)
         expanded[theme] = tuple(own)
     return expanded
+
+
+def _has_wildcard(names: Columns) -> bool:
+    try:
+        text = "".join(cast(tuple[str, ...], names))
+    except TypeError:
+        text = "".join(map(str, names))
+    return "*" in text or "?" in text
 
 
 def _matching(pattern: str, columns: list[Hashable]) -> list[Hashable]:

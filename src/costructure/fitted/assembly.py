@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from math import copysign
 
 import numpy as np
 
@@ -118,12 +119,12 @@ def solution_of(learnt: Learnt, fits: Fits, blended: Sequence[Floats] | None = N
 
 def _signs(correlations: Floats, names: Columns) -> Floats:
     """The most correlated column correlates positively. A tie goes to the first by name."""
-    sizes, components = np.abs(correlations), np.arange(correlations.shape[1])
-    leaders = sizes.argmax(axis=0)
-    tied = sizes >= sizes[leaders, components] - TIE
-    for k in np.flatnonzero(tied.sum(axis=0) > 1):
-        leaders[k] = min(np.flatnonzero(tied[:, k]), key=lambda j: _sortable(names[j]))
-    return np.copysign(1.0, correlations[leaders, components])
+    signs = np.empty(correlations.shape[1])
+    for k, own in enumerate(correlations.T):
+        sizes = np.abs(own)
+        tied = (sizes >= sizes.max() - TIE).nonzero()[0].tolist()
+        signs[k] = copysign(1.0, own[min(tied, key=lambda j: _sortable(names[j]), default=0)])
+    return signs
 
 
 def _sortable(name: object) -> tuple[float, str]:

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, compress, count, repeat
-from operator import is_not
+from operator import is_not, itemgetter
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -64,7 +64,9 @@ class Table:
         if self.repeated and (twice := [name for name in columns if name in self.repeated]):
             raise DataError(f"The data has several columns named {listing(twice)}. Rename them.")
         try:
-            return list(map(self.places.__getitem__, columns))
+            if len(columns) > 1:  # Twice as fast as a loop, for thousands of columns.
+                return list(itemgetter(*columns)(self.places))
+            return [self.places[name] for name in columns]
         except KeyError:
             absent = [name for name in columns if name not in self.places]
             others = set(self.places).difference(columns)
