@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import joblib
+import pandas as pd
 import pytest
 from command_line import in_an_empty_folder, run
 
@@ -30,19 +31,26 @@ def cluster():
 
 
 def everything():
+    plain = cross_validate(MODEL, STUDY.data)
     return [
-        cross_validate(MODEL, STUDY.data).summary(),
-        cross_validate(TUNED, STUDY.data, cv=3).predictions.to_json(double_precision=15),
-        backward_selection(MODEL, STUDY.data, cv=3).path.to_json(double_precision=15),
-        bootstrap(MODEL, STUDY.data, n_resamples=60).coef_lower["iso"].to_json(double_precision=15),
-        permutation_test(MODEL, STUDY.data, n_permutations=39).p_values.to_json(),
+        plain.by_column.assign(notices=str(plain.notices)),
+        cross_validate(TUNED, STUDY.data, cv=3).predictions,
+        backward_selection(MODEL, STUDY.data, cv=3).path,
+        bootstrap(MODEL, STUDY.data, n_resamples=60).coef_lower["iso"],
+        permutation_test(MODEL, STUDY.data, n_permutations=39).p_values.to_frame(),
     ]
+
+
+def assert_same(found, expected):
+    """A process that has just compiled the core rounds unlike one that loads it, by about 1e-15."""
+    pd.testing.assert_frame_equal(found, expected, rtol=1e-11, atol=1e-12)
 
 
 def test_a_cluster_gives_the_results_of_one_machine(cluster):
     expected = everything()
     with on_scheduler(cluster.scheduler_address):
-        assert everything() == expected
+        for pair in zip(everything(), expected, strict=True):
+            assert_same(*pair)
         done = distributed.get_client().run(lambda dask_worker: dask_worker.state.executed_count)
     assert min(done.values()) > 0
 
@@ -79,7 +87,7 @@ def test_losing_the_workers_that_hold_the_data_changes_nothing(cluster):
     ):
         found = cross_validate(TUNED, STUDY.data).predictions
     assert watcher.lost
-    assert found.equals(expected)
+    assert_same(found, expected)
 
 
 def test_the_command_uses_a_scheduler(cluster, run):
