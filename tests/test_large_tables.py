@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 from costructure import THEME
 from costructure.core.moments import centre
 from costructure.preprocessing import encoding, stack
+from costructure.selection import cross_validate
 
 THEMES = {"b": [0, 1, 2, 5], "a": [4, 3, 6], "y": [7, 8]}
 EQUATIONS = {"y": ["a", "b"]}
@@ -50,3 +51,13 @@ def test_column_summaries_match_numpy():
     assert (low == values.min(axis=0)).all()
     assert (high == values.max(axis=0)).all()
     assert (smallest == np.where(values > 0, values, np.inf).min(axis=0)).all()
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_views_give_the_same_cross_validation(monkeypatch, form):
+    expected = cross_validate(THEME(THEMES, EQUATIONS), simulated(), cv=3)
+    for module in (stack, encoding):
+        monkeypatch.setattr(module, "SMALL", 100)
+    found = cross_validate(THEME(THEMES, EQUATIONS), FORMS[form](simulated()), cv=3)
+    assert_allclose(found.measured, simulated()[:, THEMES["y"]])
+    assert_allclose(found.predictions, expected.predictions, atol=1e-9)

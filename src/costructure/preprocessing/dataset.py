@@ -10,6 +10,7 @@ import pandas as pd
 from ..arrays import Bools, Floats, Ints, Rows, blocks
 from ..tables.cells import ABOVE, BELOW, NUMBER
 from .schema import Schema
+from .stack import narrowed
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,9 +75,9 @@ class Dataset:
     def measured(self) -> Floats:
         """The responses (n, q) in their own units, against which predictions are judged."""
         columns = self.schema.responses
-        measured = np.empty((len(self), len(columns)))
+        measured, values = np.empty((len(self), len(columns))), narrowed(self.values, columns)
         for rows in blocks(self.rows, self.values.shape[1]):
-            measured[rows[0] : rows[-1] + 1] = self.values[rows][:, columns]
+            measured[rows[0] : rows[-1] + 1] = values[rows][:, columns]
         for j, place in enumerate(columns.tolist() if self.censored else ()):
             if place in self.censored:
                 kinds, own = self.censored[place], measured[:, j]

@@ -1,6 +1,6 @@
 """Columns of several arrays read as one matrix, with no copy of the whole."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -26,8 +26,16 @@ class ColumnStack:
         chosen = slice(rows[0], rows[-1] + 1) if consecutive else rows
         block = np.empty((len(rows), self.shape[1]), order="F")
         for source, columns in self.sources:
-            block[:, columns] = source[chosen]
+            if not consecutive and isinstance(columns, slice) and _is_column_major(source):
+                # Indexing would go row by row, across the grain. The mode "raise" copies twice.
+                source.T.take(rows, axis=1, out=block.T[columns], mode="clip")
+            else:
+                block[:, columns] = source[chosen]
         return block
+
+
+def _is_column_major(source: Any) -> bool:
+    return isinstance(source, np.ndarray) and source.flags.f_contiguous and source.dtype == float
 
 
 class Part(NamedTuple):
@@ -111,6 +119,22 @@ def can_change(values: Rows) -> bool:
 def is_spooled(values: Rows) -> bool:
     sources = values.sources if isinstance(values, ColumnStack) else []
     return any(isinstance(source, SpooledColumns) for source, _ in sources)
+
+
+def narrowed(values: Rows, places: Ints) -> Rows:
+    """The same matrix for a reader of some columns only. The others may hold anything."""
+    if not isinstance(values, ColumnStack):
+        return values
+    sources = []
+    for source, columns in values.sources:
+        if isinstance(columns, slice):
+            start, stop = max(columns.start, places.min()), min(columns.stop, places.max() + 1)
+            if start >= stop:
+                continue
+            source = source[:, start - columns.start : stop - columns.start]
+            columns = slice(start, stop)
+        sources.append((source, columns))
+    return replace(values, sources=sources)
 
 
 def column_sums(values: Any) -> Floats:
