@@ -96,7 +96,7 @@ def beyond_memory():
             found = pd.read_csv(folder / "predicted.csv", usecols=themes["y"])
             gaps = (
                 abs(load(saved).assess().table["q2"].iloc[0] - q2),
-                abs(found - predicted).max(None),
+                abs(found - predicted).max(axis=None),
             )
             yield name, fit, predict, *(f"{gap:.0e}" for gap in gaps)
 
