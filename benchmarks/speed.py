@@ -86,12 +86,11 @@ def potato():
 
 
 def wide():
-    # The other methods of multiblock-pls form 15,000 x 15,000 matrices.
-    yield from against_peers("200 × 15,000", *simulated(200, 5000), 3, 1, methods=("NIPALS",))
+    yield from against_peers("200 × 15,000", *simulated(200, 5000), 3, 1)
 
 
 def tall():
-    # The other methods of multiblock-pls take many times as long on so many rows.
+    # The other methods of multiblock-pls take over ten times as long on so many rows.
     methods = ("KERNEL", "SIMPLS")
     yield from against_peers("200,000 × 150", *simulated(200_000, 50), 3, 1.5, methods=methods)
 
