@@ -2,14 +2,13 @@
 
 import subprocess
 import sys
-import time
 import warnings
 from functools import partial
 
 import numpy as np
 from inputs import simulated
 from threadpoolctl import threadpool_limits
-from timing import Entry, milliseconds, print_table
+from timing import Entry, milliseconds, print_table, timed
 
 from costructure import THEME, THEMECV
 from costructure.examples import simulated_study
@@ -47,12 +46,7 @@ def options(rows, width):
 
 def seconds(calls, rounds):
     """The least wall-clock time of each call. They take turns."""
-    times = np.empty((rounds, len(calls)))
-    for turn, place in np.ndindex(times.shape):
-        start = time.perf_counter()
-        calls[place]()
-        times[turn, place] = time.perf_counter() - start
-    return times.min(axis=0)
+    return np.min([[timed(call)[1] for call in calls] for _ in range(rounds)], axis=0)
 
 
 def workers():

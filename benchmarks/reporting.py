@@ -9,22 +9,16 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from inputs import SHARED
-from timing import met, print_table, print_versions
+from timing import met, print_table, print_versions, timed
 
 from costructure.examples import simulated_study
 from costructure.study import analyse_example, analyse_file
 
 ROUNDS = 3
 MOST_MEGABYTES = 5
-
-
-def timed(work):
-    start = time.perf_counter()
-    return work(), time.perf_counter() - start
 
 
 def write(analysis):

@@ -22,21 +22,9 @@ def bundled_study():
     def model(n_components, equations=first):
         return THEME(study.themes, equations, n_components)
 
+    themes = {theme: study.themes[theme] for theme in (*first["intense"], "intense")}
+    yield from against_peers("19 × 31", data, themes, 2, None, leave_one_out=2)
     peers = Peers(model(2).fit(data), data)
-    yield Race(
-        "Fit, 19 × 31",
-        Entry(lambda: model(2).fit(data)),
-        [
-            peers.multiblock_pls_fit(target=2),
-            peers.process_improve_fit(target=2),
-            peers.ikpls_fit(),
-        ],
-    )
-    yield Race(
-        "Leave-one-out, 19 × 31",
-        Entry(lambda: cross_validate(model(2), data, cv="loo")),
-        [peers.ikpls_leave_one_out(target=2)],
-    )
 
     def select(equations=first):
         return backward_selection(model(3, equations), data, cv="loo")

@@ -55,6 +55,12 @@ def milliseconds(entries):
     return [1000 * statistics.median(own) for own in times]
 
 
+def timed(work):
+    """What one call returns, and its seconds on the clock."""
+    start = time.perf_counter()
+    return work(), time.perf_counter() - start
+
+
 def _one_round(entry):
     start, calls = time.process_time(), 0
     while (elapsed := time.process_time() - start) < SECONDS_PER_ROUND:

@@ -56,7 +56,8 @@ def guide_to(folder: Path) -> str:
         MODEL: "the model, for costructure predict",
         SUMMARY: "the text above",
     } | dict.fromkeys(_LARGE_TABLES, "a table too large for the workbook")
-    paths = {str(folder / name): uses[name] for name in uses if name in last_written(folder)}
+    written = last_written(folder)
+    paths = {str(folder / name): use for name, use in uses.items() if name in written}
     width = max(map(len, paths))
     return "\n".join(["Written", *(f"  {path:{width}}  {use}" for path, use in paths.items())])
 

@@ -114,9 +114,9 @@ def match_patterns(
     An exact name wins: a column may be called `a*`, and one that a theme lists is in no pattern.
     """
     listed = {theme: as_names(names) for theme, names in themes.items()}
-    known = columns if isinstance(columns, Mapping) else set(columns)
     if not any(map(_has_wildcard, listed.values())):
         return listed
+    known = columns if isinstance(columns, Mapping) else set(columns)
     exact = {name for names in listed.values() for name in names}.union(reserved)
     free = [column for column in columns if column not in exact]
     expanded = {}

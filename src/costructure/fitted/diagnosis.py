@@ -73,6 +73,12 @@ class Diagnosis:
         table = pd.DataFrame(lines, columns=columns).astype({"position": int})
         return table.set_axis(self.t2.index[table["position"]])
 
+    @property
+    def worst_alarms(self) -> pd.DataFrame:
+        """`alarms`, from the furthest beyond its limit to the nearest."""
+        excess = (self.alarms["value"] / self.alarms["limit"]).to_numpy(dtype=float)
+        return self.alarms.iloc[np.argsort(-excess, kind="stable")]
+
     def flags(self) -> pd.Series:
         """For each row, its alarms in a few words; empty where there are none."""
         flags = np.full(len(self.t2), "", dtype=object)

@@ -120,6 +120,9 @@ class FittedModel:
             self.training.result.r2[self.schema.shown], self.structure.responses, name="r2"
         )
 
+    def mean_r2(self, dependent: str) -> float:
+        return float(self.r2.loc[list(self.structure.themes[dependent])].mean())
+
     @cached_property
     def importance(self) -> dict[str, pd.Series]:
         """VIP: squared weights, averaged by what each component explains. Mean square 1."""

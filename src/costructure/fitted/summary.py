@@ -21,8 +21,7 @@ def summarise(model: FittedModel) -> Summary:
         f"the log criterion is {solution.criterion:.4f}."
     )
     equations = [
-        f"{dependent} <- {' + '.join(predictors)}: "
-        f"mean R² {model.r2.loc[list(structure.themes[dependent])].mean():.3f}"
+        f"{dependent} <- {' + '.join(predictors)}: mean R² {model.mean_r2(dependent):.3f}"
         for dependent, predictors in structure.equations.items()
     ]
     notices = [*model.notices, *(model.verdict.notices if model.verdict else ())]
@@ -43,7 +42,7 @@ def _verdict(model: FittedModel) -> list[str]:
     if (verdict := model.verdict) is None:
         return []
     sentences = map(verdict.sentence, model.structure.equations)
-    heading = f"{'Optimistic' if verdict.optimistic else 'Honest'} error, by {verdict.method}"
+    heading = f"{verdict.kind.capitalize()} error, by {verdict.method}"
     return [bullets(heading, sentences), table_text(verdict.table)]
 
 

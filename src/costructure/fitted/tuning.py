@@ -51,6 +51,10 @@ class Verdict:
     notices: list[str]
     optimistic: bool = False  # Someone picked the model after seeing its errors on these rows.
 
+    @property
+    def kind(self) -> str:
+        return "optimistic" if self.optimistic else "honest"
+
     def is_predicted(self, theme: str) -> bool:
         row = self.table.loc[theme]
         return bool(row["q2"] > 0 and row["p_value"] <= LEVEL)
@@ -59,8 +63,9 @@ class Verdict:
         q2, p = self.table.loc[theme, ["q2", "p_value"]]
         if np.isnan(q2):
             return f"'{theme}' could not be judged on held-out rows."
-        kind = "optimistic" if self.optimistic else "honest"
-        figures = f"{kind} Q² {q2:.2f}" + ("" if np.isnan(p) else f", p = {p:.3f} against chance")
+        figures = f"{self.kind} Q² {q2:.2f}" + (
+            "" if np.isnan(p) else f", p = {p:.3f} against chance"
+        )
         if self.is_predicted(theme):
             return f"'{theme}' is predicted: {figures}."
         if q2 > 0 and np.isnan(p):

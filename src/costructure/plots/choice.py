@@ -9,6 +9,7 @@ from ..checks import whole_number
 from ..errors import ModelError, listing, suggestion
 from ..fitted import FittedModel
 from ..preprocessing.table import Table
+from ..selection.requests import kept_job
 from ..structure import as_names
 from ..text import counted
 from .style import shortened
@@ -44,8 +45,7 @@ def fitted_of(model: Any) -> FittedModel:
 
 
 def training_table(model: Any) -> Table | None:
-    """A THEMECV keeps its rows until it is saved. A THEME does not."""
-    job = vars(model).get("_job")
+    job = kept_job(model)
     return job.request.table if job else None
 
 

@@ -107,8 +107,7 @@ def _results(model: FittedModel, q2: Any) -> tuple[dict[str, tuple[str, ...]], s
             )
         return {name: (_q2(given[name]),) for name in equations}, "Q² is on held-out rows."
     if verdict is None or verdict.table["q2"].isna().all():
-        r2 = {name: model.r2.loc[list(model.schema.names[name])].mean() for name in equations}
-        return {name: (f"Training R² {value:.2f}",) for name, value in r2.items()}, (
+        return {name: (f"Training R² {model.mean_r2(name):.2f}",) for name in equations}, (
             "R² is on the rows that were fitted, so it overstates how well new rows are predicted."
         )
     results: dict[str, tuple[str, ...]] = {}

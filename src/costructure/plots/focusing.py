@@ -10,6 +10,7 @@ import pandas as pd
 from ..errors import DataError, ModelError
 from ..estimator import THEME
 from ..fitted import FittedModel
+from ..selection.requests import kept_job
 from ..structure import as_names
 from .choice import FIRST_TWO, Shown, shown_of, training_table
 from .circles import drawn_circle
@@ -63,8 +64,8 @@ def correlations_by_focus(
         raise DataError(
             "This figure refits the model, which does not keep its table. Give it as `data=`."
         )
-    if data is None and sample_weight is None:
-        sample_weight = model._job.request.setup.dataset.weights
+    if data is None and sample_weight is None and (job := kept_job(model)):
+        sample_weight = job.request.setup.dataset.weights
     if not (values := as_names(values)):
         raise ModelError("`values` must hold at least one focus, such as (None, 2, 4).")
     settings, structure = _settings(shown.model), shown.model.structure

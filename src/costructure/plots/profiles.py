@@ -8,6 +8,7 @@ import pandas as pd
 
 from .choice import shown_of
 from .figure import Figure
+from .listed import largest
 from .palette import BLUE, GREY, VERMILION
 from .spectra import Axis, axis_of, outline
 from .style import finish, packed, source, texts
@@ -42,8 +43,8 @@ def profile(
     if axis is not None:
         return _curves(table, quantity, axis, scale), ""
     sizes = table.abs().to_numpy()
-    largest = (sizes / np.maximum(sizes.max(axis=0), 1e-300)).max(axis=1)
-    kept = table.iloc[np.sort(np.argsort(-largest, kind="stable")[:MOST_BARS])]
+    relative = (sizes / np.maximum(sizes.max(axis=0), 1e-300)).max(axis=1)
+    kept = table.iloc[largest(relative, MOST_BARS)]
     note = f"Shows the {len(kept)} largest of {len(table):,} columns."
     ranked = kept.iloc[np.argsort(-kept.iloc[:, 0].to_numpy(), kind="stable")]
     return _bars(ranked, quantity, scale), note if len(kept) < len(table) else ""

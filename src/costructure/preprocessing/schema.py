@@ -25,13 +25,10 @@ class Schema:
     @cached_property
     def names(self) -> dict[str, Columns]:
         """Each theme's columns in the arrays."""
-        themes = self.structure.themes
-        return {
-            theme: themes[theme]
-            if self.levels.keys().isdisjoint(themes[theme] if self.levels else ())
-            else tuple(self._expanded(themes[theme], indicator_name))
-            for theme in self.structure.order
-        }
+        names = {theme: self.structure.themes[theme] for theme in self.structure.order}
+        if not self.levels:
+            return names
+        return {theme: tuple(self._expanded(own, indicator_name)) for theme, own in names.items()}
 
     @cached_property
     def labels(self) -> list[Hashable]:

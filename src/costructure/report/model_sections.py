@@ -67,7 +67,7 @@ def _contributions(subject: Subject, gallery: Gallery) -> Iterator[Block]:
         yield Text(subject.why_no("No tests of themes", "n_permutations"), "absent")
     else:
         yield gallery.draw("contributions", subject.test)
-    yield gallery.draw("effects", subject.model.effects())
+    yield gallery.draw("effects", subject.effects)
 
 
 def _coefficients(subject: Subject, gallery: Gallery) -> Iterator[Block]:
@@ -127,13 +127,12 @@ def _rows(subject: Subject, gallery: Gallery) -> Iterator[Block]:
         yield Text(subject.why_no("No diagnosis"), "absent")
         return
     yield gallery.draw("diagnosis", diagnosis)
-    alarms = diagnosis.alarms
+    alarms = diagnosis.worst_alarms
     if len(alarms):
         rows = pd.Index(row_texts(diagnosis.t2.index, alarms["position"].to_numpy()), name="row")
         table = alarms.drop(columns="position").set_axis(rows)
         table["measure"] = table["measure"].replace({"t2": "T²", "distance": "Residual distance"})
-        worst = (-table["value"] / table["limit"]).to_numpy().argsort(kind="stable")
-        yield table_of("Furthest beyond a limit", table.iloc[worst], MOST_ALARMS)
+        yield table_of("Furthest beyond a limit", table, MOST_ALARMS)
 
 
 def _choice(subject: Subject, gallery: Gallery) -> Iterator[Block]:

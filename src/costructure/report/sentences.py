@@ -74,7 +74,7 @@ def _prediction(subject: Subject) -> Iterator[str]:
             "known. THEMECV and cross_validate measure that."
         )
         for theme in structure.equations:
-            r2 = _training_r2(subject, theme)
+            r2 = subject.fitted.mean_r2(theme)
             yield f"'{theme}' has a mean R² of {r2:.2f} on the training rows, which flatters it."
         return
     for theme in structure.equations:
@@ -167,7 +167,7 @@ def _cautions(subject: Subject) -> Iterator[str]:
         for theme, row in subject.verdict.table.iterrows():
             # R² is on the transformed scale and Q² is not, so their gap would mean nothing.
             transformed = set(subject.transformed) & set(fitted.structure.themes[str(theme)])
-            r2 = np.nan if transformed else _training_r2(subject, theme)
+            r2 = np.nan if transformed else fitted.mean_r2(str(theme))
             yield from _gaps(str(theme), row, r2)
     if len(fitted.index) < FEW_ROWS:
         rows = counted(len(fitted.index), "row")
@@ -196,10 +196,6 @@ def _gaps(theme: str, row: pd.Series, r2: float) -> Iterator[str]:
             f"'{theme}' fits the training rows (R² {r2:.2f}) much better than it predicts new "
             f"ones (Q² {q2:.2f}). Quote the Q²."
         )
-
-
-def _training_r2(subject: Subject, theme: Any) -> float:
-    return float(subject.fitted.r2.loc[list(subject.fitted.structure.themes[theme])].mean())
 
 
 def _rounded(value: float) -> str:

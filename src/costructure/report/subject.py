@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from costructure.base import BaseTHEME
 from costructure.fitted import FittedModel
+from costructure.fitted.effects import Effects
 from costructure.fitted.tuning import Verdict
 from costructure.inference import Bootstrap, PermutationTest
 from costructure.selection import Validation
@@ -29,6 +30,10 @@ class Subject:
     @property
     def validation(self) -> Validation | None:
         return self.analysis.validation if self.analysis else None
+
+    @property
+    def effects(self) -> Effects:
+        return self.analysis.effects if self.analysis else self.model.effects()
 
     @property
     def test(self) -> PermutationTest | None:

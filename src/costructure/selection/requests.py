@@ -43,6 +43,12 @@ class Job(NamedTuple):
         return self._replace(procedure=procedure), both.rows[len(setup.dataset) :]
 
 
+def kept_job(model: Any) -> Job | None:
+    """The job that a THEMECV was fitted by, with its rows. A THEME or a loaded model has none."""
+    job: Job | None = vars(model).get("_job")
+    return job
+
+
 def job_of(model: Any, data: Any, y: Any, groups: Any, sample_weight: Any, test: Any = None) -> Job:
     if not isinstance(model, BaseTHEME):
         raise ModelError(f"The model must be a THEME or a THEMECV, not a {type(model).__name__}.")
@@ -51,7 +57,7 @@ def job_of(model: Any, data: Any, y: Any, groups: Any, sample_weight: Any, test:
     search = search_of(setup.dataset.schema.structure, settings)
     codes = group_codes(request.table, groups)
     # Forgetting a tuned model's groups would leak, and forgetting its weights would test another.
-    if (earlier := vars(model).get("_job")) and _same_rows(earlier.request, request):
+    if (earlier := kept_job(model)) and _same_rows(earlier.request, request):
         if groups is None and earlier.procedure.groups is not None:
             codes = earlier.procedure.groups[earlier.rows]
         if sample_weight is None and request is not earlier.request:

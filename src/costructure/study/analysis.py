@@ -21,7 +21,7 @@ from costructure.model_file import Settings
 from costructure.resampling.workers import count_workers
 from costructure.selection import THEMECV, Validation
 from costructure.selection.overlap import refuse_shared_rows
-from costructure.selection.requests import job_of
+from costructure.selection.requests import job_of, kept_job
 from costructure.selection.validation import allowance, validation_on
 from costructure.text import Summary, bullets, counted, row_labels, summary_of, table_text
 
@@ -51,9 +51,8 @@ class Analysis:
         """The findings, and then the model and what was done to the data."""
         verdict, fitted = self.verdict, self.model.model_
         sentences = map(verdict.sentence, self.study.equations)
-        kind = "Optimistic" if verdict.optimistic else "Honest"
         how = ": see the notices" if self.validation is None else f", by {verdict.method}"
-        parts = [bullets(f"{kind} error{how}", sentences), self.study.heading]
+        parts = [bullets(f"{verdict.kind.capitalize()} error{how}", sentences), self.study.heading]
         if self.validation is not None:
             parts.append(f"Held-out Q², beside PLS and ridge\n{table_text(verdict.table)}")
             responses = self.held_out_errors(self.validation)
@@ -118,8 +117,7 @@ class Analysis:
                 + "."
             )
         if (found := self.diagnosis) is not None and len(found.alarms):
-            excess = (found.alarms["value"] / found.alarms["limit"]).to_numpy(dtype=float)
-            worst = pd.unique(found.alarms["position"].to_numpy()[np.argsort(-excess)])
+            worst = found.worst_alarms["position"].unique()
             labels = list(row_labels(found.t2.index)[worst])
             lines.append(
                 f"{counted(len(labels), 'row')} beyond a theme's {found.level:.0%} limit, the "
@@ -140,7 +138,8 @@ def analyse(study: Study) -> Analysis:
             "To judge the model on those rows, give them as 'validation'."
         )
     model.adopt(replace(fitted, origin=replace(fitted.origin, reading=study.reading)))
-    job, validation = vars(model)["_job"], None
+    job, validation = kept_job(model), None
+    assert job is not None
     if study.validation is not None:
         validation = validation_on(job, study.validation, study.weights, model.choice_for(job))
     return _examine(study, model, job.request, validation)
@@ -148,7 +147,7 @@ def analyse(study: Study) -> Analysis:
 
 def analyse_model(model: THEMECV) -> Analysis | None:
     """Judge and test a model that is already fitted; None if it no longer has its rows."""
-    fitted, job = model.model_, vars(model).get("_job")
+    fitted, job = model.model_, kept_job(model)
     if job is None:
         return None
     structure = fitted.structure

@@ -10,6 +10,7 @@ from costructure.drafting import column_kind, draft_model
 from costructure.examples import Example
 from costructure.model_file import ModelFile, ThemeSource
 from costructure.sources import assemble, columns_of, with_defaults
+from costructure.tables.disk import in_parts
 
 from .uploads import NO_ID, Upload, place_for
 
@@ -32,6 +33,10 @@ class Table:
     @cached_property
     def kinds(self) -> dict[str, str]:
         return {name: column_kind(column) for name, column in self.frame.items()}
+
+    @cached_property
+    def missing_cells(self) -> int:
+        return sum(int(part.isna().to_numpy().sum()) for part in in_parts(self.frame))
 
     def sheet_of(self, columns: list[str]) -> str | None:
         """A joined sheet that holds all of these columns."""

@@ -92,7 +92,7 @@ def connect(tab: Tab) -> None:
         sizes = Counter(kinds.values()).most_common()
         counts = ", ".join(f"{counted(size, 'column')} of {kind}" for kind, size in sizes)
         rows, columns = table.frame.shape
-        gaps = counted(int(table.frame.isna().to_numpy().sum()), "missing cell")
+        gaps = counted(table.missing_cells, "missing cell")
         name = table.upload.path.name
         notes = [note.removeprefix(f"{name}: ") for note in table.notes]
         return panel(
